@@ -1,0 +1,57 @@
+"""What this machine has: hardware, instruction sets and optional libraries."""
+
+import importlib
+import platform
+import re
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import cv2
+import gblur
+from gblur import _native
+
+LIBRARIES = ("gblur", "numpy", "scipy", "pillow", "torchvision", "dask", "dask-image")
+simd_levels, force_simd = _native.simd_levels, _native.force_simd
+
+
+@cache
+def gpu() -> str | None:
+    """The name of the real GPU. A software adapter's times would mean nothing."""
+    return next((device.name for device in gblur.devices() if device.kind == "gpu"), None)
+
+
+@cache
+def optional(module: str) -> Any:
+    """The module, or None where it is not installed."""
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        if not isinstance(error, ModuleNotFoundError):  # a peer must not drop out unnoticed
+            print(f"{module} is installed but unusable: {error}")
+        return None
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return model[1] if model else platform.processor() or platform.machine()
+
+
+def describe(flags: str) -> dict[str, str]:
+    versions = {"Python": platform.python_version(), "OpenCV": cv2.__version__}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    if cupy := optional("cupy"):
+        versions["CuPy"] = cupy.__version__
+    return {
+        "cpu": processor(),
+        "threads": str(gblur.get_num_threads()),
+        "simd": ", ".join(simd_levels()),
+        "gpu": gpu() or "",
+        "versions": ", ".join(f"{name} {version}" for name, version in versions.items()),
+        "flags": flags,
+    }

@@ -1,0 +1,85 @@
+"""Effects.
+
+`gblur.effects` on uint8 RGB, narrow and wide, against the fastest way found to the same picture in
+OpenCV. With a GPU, a 4K call at a radius or length of 32 should also take at most 8 ms.
+"""
+
+import importlib
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .. import machine
+from ..checks import Check, agreement, on_host
+from ..images import UHD, Array, picture
+from ..peers import effects as recipes
+from ..race import Contender, Options, Race, Rows, engines
+from .pipeline import SIZES
+
+
+def corner(result: Any) -> Array:
+    """Where a varying radius has reached its largest."""
+    return on_host(result)[:64, :64].copy()
+
+
+def block_means(result: Any) -> Array:
+    """For pictures that agree only on average."""
+    return cv2.resize(on_host(result)[:512, :512], (8, 8), interpolation=cv2.INTER_AREA)
+
+
+def corner_mean(result: Any) -> Array:
+    """Smooths a little, as each of the peer's passes does."""
+    return cv2.blur(corner(result).astype(np.float32), (7, 7))
+
+
+@dataclass(frozen=True)
+class Effect:
+    argument: str
+    values: tuple[float, ...]
+    limited: float  # the value that comes nearest to a radius or length of 32 at 4K
+    check: Check = field(default_factory=partial(agreement, 2))
+    fixed: dict[str, float] = field(default_factory=dict)
+    note: str = ""
+
+
+FADED = "OpenCV fades one disc in, which favours it: the true picture needs a disc for each radius."
+DOUBLED = "OpenCV doubles its reads with each zoom, which favours it: n exact reads need n zooms."
+MAPPED = "OpenCV reads the nearest pixels through maps made beforehand, which favours it."
+EFFECTS = {
+    "kawase": Effect("iterations", (2, 8), 8),
+    "dual": Effect("levels", (2, 5), 5, agreement(4)),
+    "bokeh": Effect("radius", (4, 32), 32),
+    "tilt_shift": Effect("radius", (4, 32), 32, Check(corner, 2), note=FADED),
+    "iris": Effect("radius", (4, 32), 32, Check(corner, 2), note=FADED),
+    "directional": Effect("length", (6, 32), 32, fixed={"angle": 30}),
+    "radial": Effect("strength", (0.0145, 0.1), 0.0145, Check(corner_mean, 4), note=DOUBLED),
+    "grainy": Effect("radius", (4, 32), 32, Check(block_means, 4), note=MAPPED),
+    "bloom": Effect("levels", (2, 5), 5, agreement(3)),
+}
+
+
+def rows(options: Options) -> Rows:
+    for size, (height, width) in SIZES.items():
+        for name, effect in EFFECTS.items():
+            for value in effect.values:
+                title = f"{size} {name} {effect.argument}={value}"
+                yield title, partial(race, name, value, height, width)
+
+
+def race(name: str, value: float, height: int, width: int) -> Race:
+    function = getattr(importlib.import_module("gblur.effects"), name)
+    effect, image = EFFECTS[name], picture((height, width, 3))
+    arguments = {effect.argument: value, **effect.fixed}
+    recipe = getattr(recipes, name)(height, width, **arguments)
+    limited = machine.gpu() and image.shape == UHD and value == effect.limited
+    return Race(
+        engines(image, function, **arguments),
+        [Contender("OpenCV", partial(recipe, image))],
+        effect.check,
+        floor=image,
+        limit_ms=8 if limited else None,
+        note=effect.note,
+    )
