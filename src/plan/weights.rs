@@ -1,0 +1,143 @@
+//! Rows of weights, rounded for each kind of arithmetic.
+
+use super::Real;
+use crate::array::Element;
+use std::ops::Range;
+
+/// Both engines add up this many products at a time, then add the blocks. That keeps float32 sums of
+/// thousands of taps accurate, and fixes the order that [`keep_in_range`] relies on.
+pub const BLOCK: usize = 72;
+
+const FIXED_ONE: f64 = 32768.0;
+
+pub struct Weights {
+    row_starts: Vec<usize>,
+    pub double: Vec<f64>,
+    pub single: Vec<f32>,
+    /// In Q15; empty unless the result is uint8 and every row is a mean.
+    pub fixed: Vec<i16>,
+    /// The most that using `fixed` can move a result, in 8-bit levels.
+    pub fixed_error: f64,
+}
+
+/// Whether the weights are non-negative and sum to 1.
+pub fn is_mean(weights: impl Iterator<Item = f64> + Clone) -> bool {
+    weights.clone().all(|weight| weight >= 0.0) && (weights.sum::<f64>() - 1.0).abs() < 1e-13
+}
+
+impl Weights {
+    /// Row `i` is `exact[row_starts[i]..row_starts[i + 1]]`; `result` is the type that the call returns.
+    pub fn new(exact: Vec<f64>, row_starts: Vec<usize>, result: Element) -> Self {
+        let mut single: Vec<f32> = exact.iter().map(|&weight| flush(weight)).collect();
+        let (mut double, mut fixed, mut fixed_error) = (exact, Vec::new(), 0f64);
+        for row in row_starts.windows(2).map(|ends| ends[0]..ends[1]) {
+            let exact = &mut double[row.clone()];
+            match (is_mean(exact.iter().copied()), result) {
+                (true, Element::U8) => fixed_error = fixed_error.max(to_fixed(exact, &mut fixed)),
+                (true, Element::F32) => keep_in_range(exact, &mut single[row]),
+                (true, Element::F64) => keep_in_range(&Vec::from(&*exact), exact),
+                _ => {}
+            }
+        }
+        if fixed.len() < double.len() || row_starts.windows(2).any(|ends| ends[0] == ends[1]) {
+            (fixed, fixed_error) = (Vec::new(), f64::INFINITY);
+        }
+        Self { row_starts, double, single, fixed, fixed_error }
+    }
+
+    pub fn one_row(exact: Vec<f64>, result: Element) -> Self {
+        let row_starts = vec![0, exact.len()];
+        Self::new(exact, row_starts, result)
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.row_starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> Range<usize> {
+        self.row_starts[index]..self.row_starts[index + 1]
+    }
+
+    pub fn longest_row(&self) -> usize {
+        (0..self.row_count()).map(|index| self.row(index).len()).max().unwrap_or(0)
+    }
+}
+
+/// Multiplying by a subnormal is a hundred times slower on some processors.
+fn flush<R: Real>(weight: f64) -> R {
+    let too_small = size_of::<R>() == 4 && weight.abs() < f64::from(f32::MIN_POSITIVE);
+    R::of(if too_small { 0.0 } else { weight })
+}
+
+/// Appends Q15 weights that sum to 1, and returns their worst error in 8-bit levels.
+fn to_fixed(exact: &[f64], fixed: &mut Vec<i16>) -> f64 {
+    let mut units: Vec<f64> = exact.iter().map(|weight| (weight * FIXED_ONE).floor()).collect();
+    let remainders: Vec<f64> = exact.iter().map(|weight| (weight * FIXED_ONE).fract()).collect();
+    let mut neediest: Vec<usize> = (0..exact.len()).collect();
+    neediest.sort_by(|&a, &b| remainders[b].total_cmp(&remainders[a]));
+    let missing = FIXED_ONE - units.iter().sum::<f64>();
+    neediest.iter().take(missing as usize).for_each(|&tap| units[tap] += 1.0);
+    let mut error = 0.0;
+    for (units, weight) in units.into_iter().map(|units| units as i16).zip(exact) {
+        // Values lie within 128 levels of mid-grey, and each product is rounded to 1/256 of a level.
+        error += 128.0 * (f64::from(units) / FIXED_ONE - weight).abs() + 0.5 / 256.0;
+        fixed.push(units);
+    }
+    error
+}
+
+/// Rounds a mean so that a flat 1 gives at most 1, if possible exactly 1, and the largest float stays finite.
+/// Rounding is monotonic, so no other input then leaves those ranges either.
+///
+/// All weights are scaled by a few units in the last place: mending one would cost it its relative accuracy.
+fn keep_in_range<R: Real>(exact: &[f64], rounded: &mut [R]) {
+    const TRIES: usize = 12;
+    let (one, mut scale, mut best_scale) = (R::of(1.0), 1.0, None);
+    let round = |scale: f64, rounded: &mut [R]| {
+        rounded.iter_mut().zip(exact).for_each(|(rounded, weight)| *rounded = flush(weight * scale));
+    };
+    for attempt in 1.. {
+        round(scale, rounded);
+        let unfused = |value: R| blocked_sum(rounded, |weight, sum| weight * value + sum);
+        let total = unfused(one);
+        let fused_max = || blocked_sum(rounded, |weight, sum| weight.mul_add(R::MAX, sum));
+        if total > one || unfused(R::MAX) > R::MAX || fused_max() > R::MAX {
+            scale -= (total.to_f64() - 1.0).max(0.0) / 2.0 + R::EPSILON * 0.37 * (1 + attempt / TRIES) as f64;
+        } else if total == one {
+            return;
+        } else {
+            best_scale = Some(scale);
+            scale += (1.0 - total.to_f64()) / 2.0 + R::EPSILON * 0.29;
+        }
+        if let Some(scale) = best_scale.filter(|_| attempt >= TRIES) {
+            return round(scale, rounded);
+        }
+    }
+}
+
+fn blocked_sum<R: Real>(weights: &[R], add: impl Fn(R, R) -> R) -> R {
+    let block_sum = |block: &[R]| block.iter().fold(R::of(0.0), |sum, &weight| add(weight, sum));
+    weights.chunks(BLOCK).fold(R::of(0.0), |total, block| total + block_sum(block))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::kernel::Kernel;
+
+    #[test]
+    fn rounded_means_stay_in_range_and_accurate() {
+        for tenths in 2..700 {
+            let sigma = f64::from(tenths) / 10.0;
+            let exact: Vec<f64> = Kernel::gaussian(sigma, (4.0 * sigma) as usize + 1, 0).weights().collect();
+            let single = Weights::one_row(exact.clone(), Element::F32).single;
+            assert!(blocked_sum(&single, |weight, sum| weight + sum) <= 1.0);
+            assert!(blocked_sum(&single, |weight, sum| weight.mul_add(f32::MAX, sum)).is_finite());
+            assert!(
+                single.iter().zip(&exact).all(|(&a, b)| (f64::from(a) / b - 1.0).abs() < 1e-6),
+                "{sigma}"
+            );
+        }
+    }
+}
