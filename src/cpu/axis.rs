@@ -1,0 +1,259 @@
+//! A pass along one axis: lays the source out as rows that [`apply_taps`] can add up.
+
+use super::lane::{Lane, Sample, lanes};
+use super::load_store::convert;
+use super::sum::{LONG_KERNEL, Source, apply_taps};
+use super::transpose::{lanes_to_lines, lines_to_lanes};
+use crate::array::{Buffer, Element, Rows, Span, View, ViewMut};
+use crate::error::Result;
+use crate::plan::{AxisPass, Form, Taps};
+use fearless_simd::prelude::*;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// Up to this many float taps, unaligned loads cost less than transposing twice.
+const SHIFTED_TAPS: usize = 24;
+/// The vectors in a row of a packed panel. One more is left unused, so that rows spread over the cache sets.
+const PANEL_VECTORS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    /// Each index of the axis holds at least a vector, so the rows exist already.
+    Rows,
+    /// The rows are one line, shifted by a pixel each.
+    Shifted,
+    /// Many lines are transposed, one to a lane.
+    Transposed,
+}
+
+impl Route {
+    /// For `lines` lines of `outputs` indices, each index being `run` contiguous elements.
+    pub fn choose(taps: &Taps, working: Element, lanes: usize, [lines, outputs, run]: [usize; 3]) -> Self {
+        let dense_and_cheap =
+            taps.offsets.len() <= SHIFTED_TAPS || working == Element::Fixed || lines < lanes / 2;
+        match taps.form {
+            _ if run >= lanes => Self::Rows,
+            Form::Sparse if outputs * run >= lanes => Self::Shifted,
+            Form::Dense if outputs * run >= lanes && dense_and_cheap => Self::Shifted,
+            _ => Self::Transposed,
+        }
+    }
+}
+
+/// `source` and `target` are clean and match on every other axis. At most one is not of type `W`.
+pub fn apply<S: Simd, W: Lane>(simd: S, pass: &AxisPass, source: &View, target: &mut ViewMut) -> Result<()> {
+    let run = match (source.layout.element, target.layout.element) {
+        (from, to) if from == to => Lines::<S, W, W, W>::apply,
+        (from, _) if from == W::FUSED[0] => Lines::<S, W, W::Byte, W>::apply,
+        (_, to) if to == W::FUSED[0] => Lines::<S, W, W, W::Byte>::apply,
+        (_, to) if to == W::ELEMENT => Lines::<S, W, W::Word, W>::apply,
+        _ => Lines::<S, W, W, W::Word>::apply,
+    };
+    run(simd, pass, source, target)
+}
+
+/// The two arrays as lines along the axis. Offsets and strides are in elements.
+struct Lines<'a, S, W, I, O> {
+    simd: S,
+    pass: &'a AxisPass,
+    elements: &'a [I],
+    span: Span,
+    /// The contiguous elements at each index.
+    run: usize,
+    source_starts: Vec<usize>,
+    source_stride: isize,
+    target_starts: Vec<usize>,
+    target_stride: isize,
+    outside: [W; 8],
+    output: PhantomData<O>,
+}
+
+impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
+    fn apply(simd: S, pass: &AxisPass, source: &View, target: &mut ViewMut) -> Result<()> {
+        let (axis, from, to) = (pass.axis, &source.layout, &target.layout);
+        let run_from = from.contiguous_from().max(to.contiguous_from()).max(axis + 1);
+        let others = || (0..run_from).filter(|&other| other != axis);
+        let lines = Lines::<S, W, I, O> {
+            simd,
+            pass,
+            elements: source.elements(),
+            span: from.region[axis],
+            run: to.region.size_of(run_from..to.region.len()),
+            source_starts: from.offsets(others()),
+            source_stride: from.stride(axis),
+            target_starts: to.offsets(others()),
+            target_stride: to.stride(axis),
+            outside: pass.outside.map(W::from_f64),
+            output: PhantomData,
+        };
+        let (span, taps) = (to.region[axis], &pass.taps);
+        for piece in span.pieces() {
+            let route = Route::choose(
+                taps,
+                W::ELEMENT,
+                lanes::<S, W>(),
+                [lines.target_starts.len(), piece.len(), lines.run],
+            );
+            // Chunks keep the scratch memory in the cache, but each one reads its own halo.
+            let cached = match route {
+                Route::Rows => 1024,
+                Route::Shifted => (16 << 10) / size_of::<W>() / lines.run,
+                Route::Transposed => (256.0 / lines.run as f64 / taps.ratio().max(1.0)) as usize,
+            };
+            let chunks =
+                (piece.len() / cached.max((4.0 * taps.width() as f64 / taps.ratio()) as usize).max(8)).max(1);
+            let edge = |chunk: usize| {
+                piece.start + if chunk == chunks { piece.len() } else { chunk * piece.len() / chunks / 8 * 8 }
+            };
+            for outputs in (0..chunks).map(|chunk| edge(chunk)..edge(chunk + 1)) {
+                let offset = span.position(outputs.start) as isize * lines.target_stride;
+                match route {
+                    Route::Rows => lines.in_rows(outputs, offset, target),
+                    Route::Shifted => lines.shifted(outputs, offset, target),
+                    Route::Transposed => lines.transposed(outputs, offset, target),
+                }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Where each line starts in the source, and where its outputs go, `offset` into the target's line.
+    fn starts(&self, offset: isize) -> impl Iterator<Item = (usize, usize)> {
+        self.source_starts
+            .iter()
+            .zip(&self.target_starts)
+            .map(move |(&from, to)| (from, to.wrapping_add_signed(offset)))
+    }
+
+    fn in_rows(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+        let (taps, reads) = (&self.pass.taps, self.pass.reads(&outputs, self.span));
+        let row_start = |position: usize| (position as isize * self.source_stride) as usize;
+        if !reads.has_constant() && (taps.form == Form::Resample || taps.offsets.len() <= LONG_KERNEL) {
+            let starts: Vec<usize> = reads.positions().flatten().map(row_start).collect();
+            for (base, to) in self.starts(offset) {
+                let rows = target.rows::<O>(to, self.target_stride, outputs.len(), self.run);
+                apply_taps::<S, W, I, O>(
+                    self.simd,
+                    taps,
+                    outputs.start,
+                    Source { elements: self.elements, base, starts: &starts },
+                    rows,
+                );
+            }
+            return Ok(());
+        }
+        // Copy a narrow panel first: a long kernel reads each row many times, and rows a power of two apart
+        // would evict one another. The panel also has room for a constant border.
+        let (held, lanes) = (self.pass.source_of(&outputs), lanes::<S, W>());
+        let (width, pitch) = (self.run.min(PANEL_VECTORS * lanes), (PANEL_VECTORS + 1) * lanes);
+        let starts = self.panel_starts(&outputs, held, pitch);
+        let mut buffer = Buffer::new::<W>((held.len + 1) * pitch)?;
+        let panel = buffer.elements_mut::<W>();
+        for (base, to) in self.starts(offset) {
+            for left in (0..self.run).step_by(width) {
+                let left = left.min(self.run - lanes);
+                let width = width.min(self.run - left);
+                self.simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        for (index, row) in held.pieces().flatten().zip(panel.chunks_exact_mut(pitch)) {
+                            let from = (base + left).wrapping_add(row_start(self.span.position(index)));
+                            convert(self.simd, &self.elements[from..][..width], &mut row[..width]);
+                        }
+                    },
+                );
+                (0..width).for_each(|x| panel[held.len * pitch + x] = self.outside[(left + x) % 8]);
+                let rows = target.rows::<O>(to + left, self.target_stride, outputs.len(), width);
+                apply_taps::<S, W, W, O>(
+                    self.simd,
+                    taps,
+                    outputs.start,
+                    Source { elements: panel, base: 0, starts: &starts },
+                    rows,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Row starts in a panel that holds the indices `held`, and then the constant border.
+    fn panel_starts(&self, outputs: &Range<usize>, held: Span, pitch: usize) -> Vec<usize> {
+        self.pass
+            .reads(outputs, held)
+            .positions()
+            .map(|position| position.unwrap_or(held.len) * pitch)
+            .collect()
+    }
+
+    fn shifted(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+        let (taps, run, reads) = (&self.pass.taps, self.run, self.pass.reads(&outputs, self.span));
+        let starts: Vec<usize> = (0..taps.width()).map(|index| index * run).collect();
+        let mut buffer = Buffer::new::<W>(reads.count() * run)?;
+        let padded = buffer.elements_mut::<W>();
+        // The constant border is written once; the other edge elements are copied for every line.
+        let mut edges = Vec::with_capacity((reads.before.len() + reads.after.len()) * run);
+        for (index, position) in
+            (0..).zip(&reads.before).chain((reads.count() - reads.after.len()..).zip(&reads.after))
+        {
+            for channel in 0..run {
+                match position {
+                    Some(position) => edges.push((index * run + channel, position * run + channel)),
+                    None => padded[index * run + channel] = self.outside[channel % 8],
+                }
+            }
+        }
+        let (lead, inside) = (reads.before.len() * run, reads.inside.start * run..reads.inside.end * run);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for (base, to) in self.starts(offset) {
+                    let line = &self.elements[base..];
+                    edges.iter().for_each(|&(to, from)| padded[to] = line[from].load());
+                    convert(self.simd, &line[inside.clone()], &mut padded[lead..][..inside.len()]);
+                    let rows = target.rows::<O>(to, 0, 1, outputs.len() * run);
+                    apply_taps::<S, W, W, O>(
+                        self.simd,
+                        taps,
+                        0,
+                        Source { elements: padded, base: 0, starts: &starts },
+                        rows,
+                    );
+                }
+            },
+        );
+        Ok(())
+    }
+
+    fn transposed(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+        let (held, lanes, run) = (self.pass.source_of(&outputs), lanes::<S, W>(), self.run);
+        let pitch = run * lanes;
+        let starts = self.panel_starts(&outputs, held, pitch);
+        let mut buffer = Buffer::new::<W>((held.len + 1 + outputs.len()) * pitch)?;
+        let (panel, results) = buffer.elements_mut::<W>().split_at_mut((held.len + 1) * pitch);
+        let results = &mut results[..outputs.len() * pitch];
+        for (channel, vector) in panel[held.len * pitch..].chunks_exact_mut(lanes).enumerate() {
+            vector.fill(self.outside[channel % 8]);
+        }
+        for (from, to) in self.source_starts.chunks(lanes).zip(self.target_starts.chunks(lanes)) {
+            for piece in held.pieces() {
+                let vectors = &mut panel[held.position(piece.start) * pitch..][..piece.len() * pitch];
+                lines_to_lanes(
+                    self.simd,
+                    &self.elements[self.span.position(piece.start) * run..],
+                    from,
+                    vectors,
+                );
+            }
+            let source = Source { elements: panel, base: 0, starts: &starts };
+            apply_taps::<S, W, W, W>(
+                self.simd,
+                &self.pass.taps,
+                outputs.start,
+                source,
+                Rows::packed(results, pitch),
+            );
+            lanes_to_lines::<S, W, O>(self.simd, results, to, offset as usize, target);
+        }
+        Ok(())
+    }
+}

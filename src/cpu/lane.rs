@@ -1,0 +1,224 @@
+//! The three kinds of arithmetic, and how each type of element enters and leaves them.
+
+use crate::array::Element;
+use crate::plan::{Real, Weights};
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use half::f16;
+
+/// An element type that converts to and from the lane type `W`. Storing rounds to even and saturates.
+pub trait Sample<W>: Pod {
+    fn load(self) -> W;
+    fn store(value: W) -> Self;
+}
+
+/// `i16` (see [`Element::Fixed`]), `f32` or `f64`.
+pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
+    const ELEMENT: Element;
+    /// Element types that a pass converts as it goes, and the Rust type of each.
+    const FUSED: [Element; 2];
+    type Byte: Sample<Self>;
+    type Word: Sample<Self>;
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+
+    fn from_f64(value: f64) -> Self;
+    fn weights(weights: &Weights) -> &[Self];
+    fn add_product<S: Simd>(
+        sum: Self::Vector<S>,
+        value: Self::Vector<S>,
+        weight: Self::Vector<S>,
+    ) -> Self::Vector<S>;
+}
+
+pub trait Float: Lane + Real {}
+impl Float for f32 {}
+impl Float for f64 {}
+
+pub type Vector<S, W> = <W as Lane>::Vector<S>;
+
+#[inline(always)]
+pub const fn lanes<S: Simd, W: Lane>() -> usize {
+    <Vector<S, W> as SimdBase<S>>::LEN
+}
+
+#[inline(always)]
+pub fn splat<S: Simd, W: Lane>(simd: S, value: W) -> Vector<S, W> {
+    <Vector<S, W> as SimdBase<S>>::splat(simd, value)
+}
+
+/// A vector from the start of `samples`.
+#[inline(always)]
+pub fn load<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T]) -> Vector<S, W> {
+    let (samples, mut vector) = (&samples[..lanes::<S, W>()], splat(simd, W::default()));
+    for (lane, sample) in vector.as_mut_slice().iter_mut().zip(samples) {
+        *lane = sample.load();
+    }
+    vector
+}
+
+/// Writes a vector to the start of `samples`.
+#[inline(always)]
+pub fn store<S: Simd, W: Lane, T: Sample<W>>(vector: Vector<S, W>, samples: &mut [T]) {
+    for (sample, &lane) in samples[..lanes::<S, W>()].iter_mut().zip(vector.as_slice()) {
+        *sample = T::store(lane);
+    }
+}
+
+/// Where the vectors of a row start. The last overlaps the one before, so a row must hold at least one.
+#[inline(always)]
+pub fn vector_starts(from: usize, width: usize, lanes: usize) -> impl Iterator<Item = usize> {
+    (0..(width - from).div_ceil(lanes)).map(move |index| (from + index * lanes).min(width - lanes))
+}
+
+impl Lane for i16 {
+    const ELEMENT: Element = Element::Fixed;
+    const FUSED: [Element; 2] = [Element::U8, Element::Fixed];
+    type Byte = u8;
+    type Word = Self;
+    type Vector<S: Simd> = S::i16s;
+
+    fn from_f64(value: f64) -> Self {
+        ((value - 128.0) * 256.0).round() as Self
+    }
+
+    fn weights(weights: &Weights) -> &[Self] {
+        &weights.fixed
+    }
+
+    #[inline(always)]
+    fn add_product<S: Simd>(sum: S::i16s, value: S::i16s, weight: S::i16s) -> S::i16s {
+        sum + multiply_q15::<S>(value, weight)
+    }
+}
+
+/// `(a * b + 2^14) >> 15` in each lane: one instruction nearly everywhere, but not a portable operation.
+#[inline(always)]
+fn multiply_q15<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    let simd = a.token();
+    macro_rules! instruction {
+        ($is:ident, $level:ident, $vector:ident, $intrinsic:path) => {
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn $is(token: $level, a: &[i16], b: &[i16], product: &mut [i16]) {
+                    let (a, b) = (
+                        fearless_simd::$vector::from_slice(token, a),
+                        fearless_simd::$vector::from_slice(token, b),
+                    );
+                    fearless_simd::$vector::simd_from(token, $intrinsic(a.into(), b.into()))
+                        .store_slice(product);
+                }
+            );
+            if let Some(token) = simd.level().$is() {
+                let mut product = a;
+                $is(token, a.as_slice(), b.as_slice(), product.as_mut_slice());
+                return product;
+            }
+        };
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        instruction!(as_avx512, Avx512, i16x32, std::arch::x86_64::_mm512_mulhrs_epi16);
+        instruction!(as_avx2, Avx2, i16x16, std::arch::x86_64::_mm256_mulhrs_epi16);
+        instruction!(as_sse4_2, Sse4_2, i16x8, std::arch::x86_64::_mm_mulhrs_epi16);
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        instruction!(as_neon, Neon, i16x8, std::arch::aarch64::vqrdmulhq_s16);
+    }
+    let (low, high) = a.widening_mul(b);
+    ((low + (1 << 14)) >> 15).narrow((high + (1 << 14)) >> 15)
+}
+
+impl Sample<i16> for i16 {
+    #[inline(always)]
+    fn load(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn store(value: Self) -> Self {
+        value
+    }
+}
+
+impl Sample<i16> for u8 {
+    #[inline(always)]
+    fn load(self) -> i16 {
+        i16::from(self ^ 0x80) << 8
+    }
+
+    #[inline(always)]
+    fn store(value: i16) -> Self {
+        // Kernels of halves and quarters make many ties, and rounding them all up would brighten the image.
+        let value = value as u16;
+        (value.wrapping_add(0x807f + ((value >> 8) & 1)) >> 8) as Self
+    }
+}
+
+/// A NumPy bool, which may hold any byte.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Flag(u8);
+
+macro_rules! sample {
+    ($lane:ty, $sample:ty, |$element:ident| $load:expr, |$value:ident| $store:expr) => {
+        impl Sample<$lane> for $sample {
+            #[inline(always)]
+            fn load(self) -> $lane {
+                let $element = self;
+                $load
+            }
+
+            #[inline(always)]
+            fn store($value: $lane) -> Self {
+                $store
+            }
+        }
+    };
+}
+
+macro_rules! float_lane {
+    ($lane:ident, $element:ident, $vector:ident, $weights:ident, $fused:expr, $byte:ty, $word:ty) => {
+        impl Lane for $lane {
+            const ELEMENT: Element = Element::$element;
+            const FUSED: [Element; 2] = $fused;
+            type Byte = $byte;
+            type Word = $word;
+            type Vector<S: Simd> = S::$vector;
+
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            fn weights(weights: &Weights) -> &[Self] {
+                &weights.$weights
+            }
+
+            #[inline(always)]
+            fn add_product<S: Simd>(sum: S::$vector, value: S::$vector, weight: S::$vector) -> S::$vector {
+                value.mul_add(weight, sum)
+            }
+        }
+
+        sample!($lane, Flag, |flag| (flag.0 != 0).into(), |value| Self((value != 0.0).into()));
+        sample!($lane, f16, |half| half.into(), |value| Self::from_f64(value.into()));
+        sample!($lane, f32, |float| float as $lane, |value| value as Self);
+        sample!($lane, f64, |float| float as $lane, |value| value as Self);
+        float_lane!(@integers $lane: u8, i8, u16, i16, u32, i32, u64, i64);
+    };
+    (@integers $lane:ident: $($integer:ty),*) => {$(
+        sample!($lane, $integer, |integer| integer as $lane, |value| {
+            if size_of::<Self>() >= size_of::<$lane>() {
+                return value.round_ties_even() as Self;
+            }
+            // Unlike `as`, this vectorises: adding 1.5 / epsilon leaves the rounded integer in the low bits.
+            let value = if Self::MIN != 0 && value.is_nan() { 0.0 } else { value };
+            let raised = if value > Self::MIN as $lane { value } else { Self::MIN as $lane };
+            let clipped = if raised < Self::MAX as $lane { raised } else { Self::MAX as $lane };
+            (clipped + 1.5 / $lane::EPSILON).to_bits() as Self
+        });
+    )*};
+}
+
+float_lane!(f32, F32, f32s, single, [Element::U8, Element::U16], u8, u16);
+float_lane!(f64, F64, f64s, double, [Element::F64; 2], f64, f64);

@@ -1,0 +1,178 @@
+//! Into and out of the working format, a run at a time.
+
+use super::lane::{Flag, Float, Lane, Sample, lanes, load, store, vector_starts};
+use crate::array::{Element, View, ViewMut};
+use crate::plan::Pixels;
+use crate::plan::colour::{Colour, ROW};
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::prelude::*;
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use std::ops::Range;
+
+/// Evaluates `$body` with `$T` as the Rust type of an element.
+macro_rules! with_type {
+    ($element:expr, $T:ident => $body:expr) => {
+        with_type!(@match $element, $T, $body, Bool Flag, U8 u8, I8 i8, U16 u16, I16 i16, Fixed i16, U32 u32, I32 i32, U64 u64, I64 i64, F16 f16, F32 f32, F64 f64)
+    };
+    (@match $element:expr, $T:ident, $body:expr, $($variant:ident $type:ty),*) => {
+        match $element {
+            $(Element::$variant => {
+                type $T = $type;
+                $body
+            })*
+        }
+    };
+}
+
+#[inline(always)]
+pub fn convert<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T], values: &mut [W]) {
+    let lanes = lanes::<S, W>();
+    if samples.len() < lanes {
+        return values.iter_mut().zip(samples).for_each(|(value, sample)| *value = sample.load());
+    }
+    let values = &mut values[..samples.len()];
+    for (samples, values) in samples.chunks_exact(lanes).zip(values.chunks_exact_mut(lanes)) {
+        store::<S, W, W>(load(simd, samples), values);
+    }
+    for x in vector_starts(samples.len() / lanes * lanes, samples.len(), lanes) {
+        store::<S, W, W>(load(simd, &samples[x..]), &mut values[x..]);
+    }
+}
+
+#[inline(always)]
+fn convert_back<W: Lane, T: Sample<W>>(values: &[W], samples: &mut [T]) {
+    for (sample, &value) in samples.iter_mut().zip(values) {
+        *sample = T::store(value);
+    }
+}
+
+/// Converts runs of any element type that a plan of this precision can meet.
+pub trait Convert: Lane {
+    fn read<S: Simd>(simd: S, source: &View, run: Range<usize>, values: &mut [Self]);
+    fn write<S: Simd>(simd: S, values: &[Self], target: &mut ViewMut, run: Range<usize>);
+}
+
+impl Convert for i16 {
+    fn read<S: Simd>(simd: S, source: &View, run: Range<usize>, values: &mut [Self]) {
+        simd.vectorize(
+            #[inline(always)]
+            || convert::<S, Self, u8>(simd, &source.elements()[run], values),
+        );
+    }
+
+    fn write<S: Simd>(simd: S, values: &[Self], target: &mut ViewMut, run: Range<usize>) {
+        simd.vectorize(
+            #[inline(always)]
+            || convert_back::<Self, u8>(values, target.run(run)),
+        );
+    }
+}
+
+macro_rules! convert_floats {
+    ($($lane:ty),*) => {$(
+        impl Convert for $lane {
+            #[inline(never)]
+            fn read<S: Simd>(simd: S, source: &View, run: Range<usize>, values: &mut [Self]) {
+                // The compiler does not vectorise float16, but the `half` crate does.
+                if (source.layout.element, Self::ELEMENT) == (Element::F16, Element::F32) {
+                    return source.elements::<f16>()[run].convert_to_f32_slice(cast_slice_mut(values));
+                }
+                simd.vectorize(#[inline(always)] || {
+                    with_type!(source.layout.element, T => convert::<S, Self, T>(simd, &source.elements()[run], values))
+                });
+            }
+
+            #[inline(never)]
+            fn write<S: Simd>(simd: S, values: &[Self], target: &mut ViewMut, run: Range<usize>) {
+                if (target.layout.element, Self::ELEMENT) == (Element::F16, Element::F32) {
+                    return target.run::<f16>(run).convert_from_f32_slice(cast_slice(values));
+                }
+                simd.vectorize(#[inline(always)] || {
+                    with_type!(target.layout.element, T => convert_back::<Self, T>(values, target.run(run)))
+                });
+            }
+        }
+    )*};
+}
+
+convert_floats!(f32, f64);
+
+/// The matching runs of clean views of one region.
+pub fn runs(source: &View, target: &ViewMut) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<> {
+    let from = source.layout.contiguous_from().max(target.layout.contiguous_from());
+    source.layout.runs(from).zip(target.layout.runs(from))
+}
+
+pub fn load_plainly<S: Simd, W: Convert>(simd: S, source: &View, target: &mut ViewMut) {
+    runs(source, target).for_each(|(from, to)| W::read(simd, source, from, target.run(to)));
+}
+
+pub fn store_plainly<S: Simd, W: Convert>(simd: S, source: &View, target: &mut ViewMut) {
+    runs(source, target).for_each(|(from, to)| W::write(simd, &source.elements()[from], target, to));
+}
+
+/// `run` cut into rows short enough for [`Colour`].
+fn rows(run: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    run.clone().step_by(ROW).map(move |start| start..run.end.min(start + ROW))
+}
+
+/// `sources` holds the image, and its mask if it has one.
+pub fn load_colour<S: Simd, W: Float + Convert>(
+    simd: S,
+    pixels: &Pixels,
+    sources: &[View],
+    target: &mut ViewMut,
+) {
+    let layouts = sources.iter().map(|source| &source.layout).chain([&target.layout]);
+    let from = layouts.map(|layout| layout.contiguous_from()).max().unwrap_or(0);
+    let mut mask_rows =
+        sources.get(1).map(|mask| mask.layout.runs(from).flat_map(rows).map(|row| &mask.bytes[row]));
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let (mut colour, mut scratch) = (Colour::new(pixels), [W::default(); ROW]);
+            for (run, to) in sources[0].layout.runs(from).zip(target.layout.runs(from)) {
+                let working = target.run::<W>(to);
+                for (row, working) in
+                    rows(run).zip(working.chunks_mut(ROW << usize::from(pixels.is_paired())))
+                {
+                    let (values, pairs) = if pixels.is_paired() {
+                        (&mut scratch[..row.len()], working)
+                    } else {
+                        (working, &mut [][..])
+                    };
+                    W::read(simd, &sources[0], row, values);
+                    colour.load(values, mask_rows.as_mut().and_then(Iterator::next), pairs.as_chunks_mut().0);
+                }
+            }
+        },
+    );
+}
+
+pub fn store_colour<S: Simd, W: Float + Convert>(
+    simd: S,
+    pixels: &Pixels,
+    source: &View,
+    target: &mut ViewMut,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let (mut colour, mut scratch) = (Colour::new(pixels), [W::default(); ROW]);
+            for (from, run) in runs(source, target) {
+                let working = &source.elements::<W>()[from];
+                for (row, working) in rows(run).zip(working.chunks(ROW << usize::from(pixels.is_paired()))) {
+                    let values = &mut scratch[..row.len()];
+                    if pixels.is_paired() {
+                        colour.store(values, working.as_chunks().0);
+                    } else {
+                        values.copy_from_slice(working);
+                        colour.store(values, &[]);
+                    }
+                    W::write(simd, values, target, row);
+                }
+            }
+        },
+    );
+}

@@ -1,0 +1,193 @@
+//! The inner loops: every output row is a weighted sum of source rows.
+//!
+//! All of them add a pixel's products in the same order, so it does not matter which one a tile takes.
+
+use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use super::window;
+use crate::array::{Element, Rows};
+use crate::plan::{BLOCK, Form, Taps};
+use fearless_simd::prelude::*;
+
+/// Past this many taps, the rows of a sweep outgrow the first-level cache unless they are one vector wide.
+pub const LONG_KERNEL: usize = 48;
+
+/// Source rows: row `i` starts at `base + starts[i]`, in wrapping arithmetic since strides may be negative.
+#[derive(Clone, Copy)]
+pub struct Source<'a, I> {
+    pub elements: &'a [I],
+    pub base: usize,
+    pub starts: &'a [usize],
+}
+
+impl<'a, I> Source<'a, I> {
+    #[inline(always)]
+    pub fn at(self, start: usize, x: usize, len: usize) -> &'a [I] {
+        let (first, last_first) =
+            (self.base.wrapping_add(x).wrapping_add(start), self.elements.len().checked_sub(len));
+        assert!(last_first.is_some_and(|last| first <= last));
+        &self.elements[first..][..len]
+    }
+}
+
+/// Repeats a block for each constant below `count`, at most 8, so that arrays it indexes stay in registers.
+macro_rules! unroll {
+    ($index:ident < $count:expr => $body:block) => {
+        $crate::cpu::sum::unroll!(@each $index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    (@each $index:ident, $count:expr, $body:block, $($value:literal)*) => {{$(
+        let $index: usize = $value;
+        if $index < $count $body
+    )*}};
+}
+pub(super) use unroll;
+
+/// Fills `target` with the outputs from `first` on. Source row 0 is the start of their extent.
+#[inline(never)]
+pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
+    simd: S,
+    taps: &Taps,
+    first: usize,
+    source: Source<I>,
+    target: Rows<O>,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (weights, mut target) = (W::weights(&taps.weights), target);
+            let swept = match taps.form {
+                Form::Window { ends } if W::ELEMENT != Element::Fixed => {
+                    return window::sum::<S, W, I, O>(simd, weights.len(), ends, first, source, target);
+                }
+                // A sweep holds two vectors for each of its rows, and only AVX-512 has room for sixteen.
+                Form::Dense if size_of::<Vector<S, W>>() == 64 => {
+                    sweep::<S, W, I, O, 8>(simd, weights, source, &mut target)
+                }
+                Form::Dense => sweep::<S, W, I, O, 6>(simd, weights, source, &mut target),
+                _ => 0,
+            };
+            for (row, (range, shift)) in (0..target.count()).zip(taps.rows_from(first)).skip(swept) {
+                sum_row(simd, &weights[range.clone()], &taps.offsets[range], shift, source, target.row(row));
+            }
+        },
+    );
+}
+
+/// Convolves `R` rows at a time, so that each load feeds `R` products. Returns how many rows it did.
+#[inline(always)]
+fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
+    simd: S,
+    weights: &[W],
+    source: Source<I>,
+    target: &mut Rows<O>,
+) -> usize {
+    let (groups, width, lanes) = (target.count() / R, target.width(), lanes::<S, W>());
+    let strip = if weights.len() > LONG_KERNEL { lanes } else { width };
+    for left in vector_starts(0, width, strip) {
+        for row in (0..groups).map(|group| group * R) {
+            let starts = &source.starts[row..row + weights.len() + R - 1];
+            for x in vector_starts(left, left + strip, lanes) {
+                let sums = slide::<S, W, I, R>(simd, weights, Source { starts, ..source }, x);
+                unroll!(index < R => { store::<S, W, O>(sums[index], &mut target.row(row + index)[x..]); });
+            }
+        }
+    }
+    groups * R
+}
+
+/// One vector of `R` neighbouring outputs. The last `R` source rows stay in registers, in a ring.
+#[inline(always)]
+fn slide<S: Simd, W: Lane, I: Sample<W>, const R: usize>(
+    simd: S,
+    weights: &[W],
+    source: Source<I>,
+    x: usize,
+) -> [Vector<S, W>; R] {
+    let (zeros, lanes) = ([splat(simd, W::default()); R], lanes::<S, W>());
+    let (mut ring, mut totals) = (zeros, zeros);
+    unroll!(row < R - 1 => { ring[row] = load(simd, source.at(source.starts[row], x, lanes)); });
+    let (mut weights, mut starts, mut is_first) = (weights, &source.starts[R - 1..][..weights.len()], true);
+    loop {
+        let (mut sums, mut left) = (zeros, BLOCK.min(weights.len()));
+        macro_rules! add_taps {
+            ($count:expr) => {
+                let (group, group_starts) = (&weights[..$count], &starts[..$count]);
+                unroll!(tap < $count.min(R) => {
+                    ring[(tap + R - 1) % R] = load(simd, source.at(group_starts[tap], x, lanes));
+                    let weight = splat(simd, group[tap]);
+                    unroll!(row < R => { sums[row] = W::add_product(sums[row], ring[(tap + row) % R], weight); });
+                });
+                (weights, starts) = (&weights[$count..], &starts[$count..]);
+            };
+        }
+        while left >= R {
+            add_taps!(R);
+            left -= R;
+        }
+        add_taps!(left);
+        if !is_first {
+            unroll!(row < R => { sums[row] += totals[row]; });
+        }
+        if weights.is_empty() {
+            return sums;
+        }
+        (totals, is_first) = (sums, false);
+    }
+}
+
+/// `target = sum of weights[i] * source row (offsets[i] + shift)`.
+#[inline(always)]
+pub fn sum_row<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
+    simd: S,
+    weights: &[W],
+    offsets: &[isize],
+    shift: isize,
+    source: Source<I>,
+    target: &mut [O],
+) {
+    let (width, lanes, mut x) = (target.len(), lanes::<S, W>(), 0);
+    // Several vectors at once hide the latency of each one's chain of additions.
+    while x + 8 * lanes <= width {
+        sum_vectors::<S, W, I, O, 8>(simd, weights, offsets, shift, source, x, target);
+        x += 8 * lanes;
+    }
+    while x + 3 * lanes <= width {
+        sum_vectors::<S, W, I, O, 3>(simd, weights, offsets, shift, source, x, target);
+        x += 3 * lanes;
+    }
+    for x in vector_starts(x, width, lanes) {
+        sum_vectors::<S, W, I, O, 1>(simd, weights, offsets, shift, source, x, target);
+    }
+}
+
+#[inline(always)]
+fn sum_vectors<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const N: usize>(
+    simd: S,
+    weights: &[W],
+    offsets: &[isize],
+    shift: isize,
+    source: Source<I>,
+    x: usize,
+    target: &mut [O],
+) {
+    let (zeros, lanes, offsets) =
+        ([splat(simd, W::default()); N], lanes::<S, W>(), &offsets[..weights.len()]);
+    let (mut totals, mut first) = (zeros, 0);
+    loop {
+        let (mut sums, end) = (zeros, weights.len().min(first + BLOCK));
+        for tap in first..end {
+            let (row, weight) = (
+                source.at(source.starts[(offsets[tap] + shift) as usize], x, N * lanes),
+                splat(simd, weights[tap]),
+            );
+            unroll!(index < N => { sums[index] = W::add_product(sums[index], load(simd, &row[index * lanes..]), weight); });
+        }
+        if first > 0 {
+            unroll!(index < N => { sums[index] += totals[index]; });
+        }
+        if end == weights.len() {
+            let target = &mut target[x..][..N * lanes];
+            return unroll!(index < N => { store::<S, W, O>(sums[index], &mut target[index * lanes..]); });
+        }
+        (totals, first) = (sums, end);
+    }
+}

@@ -1,0 +1,103 @@
+//! Turns lines into lanes and back, so that a pass along the contiguous axis can work on whole vectors.
+
+use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use crate::array::ViewMut;
+use fearless_simd::prelude::*;
+
+/// The most lanes that any vector has.
+const MOST: usize = 32;
+
+/// Repeats a block for each constant below `count`, at most [`MOST`].
+macro_rules! each_lane {
+    ($index:ident < $count:expr => $body:block) => {
+        super::sum::unroll!(eighth < $count.div_ceil(8) => {
+            super::sum::unroll!(step < $count - 8 * eighth => {
+                let $index = (8 * eighth + step) % MOST;
+                $body
+            });
+        })
+    };
+}
+
+/// Each round of zips rotates the bits of an element's (vector, lane) index by one.
+#[inline(always)]
+fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST]) -> [Vector<S, W>; MOST] {
+    let (half, mut zipped) = (lanes::<S, W>() / 2, *block);
+    each_lane!(index < half => {
+        (zipped[2 * index % MOST], zipped[(2 * index + 1) % MOST]) = block[index].interleave(block[(index + half) % MOST]);
+    });
+    zipped
+}
+
+#[inline(always)]
+fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST]) -> [Vector<S, W>; MOST] {
+    super::sum::unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
+    block
+}
+
+/// Fills vector `i` of `panel` with element `i` of each line. Spare lanes repeat the last line.
+#[inline(never)]
+pub fn lines_to_lanes<S: Simd, W: Lane, I: Sample<W>>(
+    simd: S,
+    elements: &[I],
+    starts: &[usize],
+    panel: &mut [W],
+) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let lanes = lanes::<S, W>();
+            let (len, mut lines) = (panel.len() / lanes, [&elements[..0]; MOST]);
+            for (lane, line) in lines[..lanes].iter_mut().enumerate() {
+                *line = &elements[starts[lane.min(starts.len() - 1)]..][..len];
+            }
+            if len < lanes {
+                for (index, vector) in panel.chunks_exact_mut(lanes).enumerate() {
+                    vector.iter_mut().zip(&lines).for_each(|(lane, line)| *lane = line[index].load());
+                }
+                return;
+            }
+            for x in vector_starts(0, len, lanes) {
+                let mut block = [splat(simd, W::default()); MOST];
+                each_lane!(lane < lanes => { block[lane] = load(simd, &lines[lane][..len][x..]); });
+                let (block, vectors) = (transposed::<S, W>(block), &mut panel[x * lanes..][..lanes * lanes]);
+                each_lane!(index < lanes => { store::<S, W, W>(block[index], &mut vectors[index * lanes..]); });
+            }
+        },
+    );
+}
+
+/// The reverse of [`lines_to_lanes`], writing from `offset` on in each line.
+#[inline(never)]
+pub fn lanes_to_lines<S: Simd, W: Lane, O: Sample<W>>(
+    simd: S,
+    panel: &[W],
+    starts: &[usize],
+    offset: usize,
+    target: &mut ViewMut,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let lanes = lanes::<S, W>();
+            let len = panel.len() / lanes;
+            if len < lanes {
+                for (lane, &start) in starts.iter().enumerate() {
+                    let line = target.run::<O>(start + offset..start + offset + len);
+                    line.iter_mut().zip(panel.chunks_exact(lanes)).for_each(|(element, vector)| *element = O::store(vector[lane]));
+                }
+                return;
+            }
+            for x in vector_starts(0, len, lanes) {
+                let (mut block, vectors) = ([splat(simd, W::default()); MOST], &panel[x * lanes..][..lanes * lanes]);
+                each_lane!(index < lanes => { block[index] = load::<S, W, W>(simd, &vectors[index * lanes..]); });
+                let block = transposed::<S, W>(block);
+                each_lane!(lane < lanes => {
+                    if let Some(start) = starts.get(lane) {
+                        store::<S, W, O>(block[lane], target.rows(start + offset + x, 0, 1, lanes).row(0));
+                    }
+                });
+            }
+        },
+    );
+}
