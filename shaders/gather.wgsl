@@ -1,0 +1,58 @@
+// The mean of linear reads at computed positions; `plan::Gather` defines them. Pairs are (y, x).
+
+fn read_count(to_centre: vec2<f32>, pull: f32) -> i32 {
+    let length_squared = fma(to_centre.y, to_centre.y, to_centre.x * to_centre.x) * (pull * pull);
+    let guess = floor(sqrt(length_squared) + 0.5);
+    return max(i32(guess) + i32(guess * guess < length_squared), p.fewest_reads);
+}
+
+fn stir(v: vec3<u32>) -> vec3<u32> {
+    let a = v.x + v.y * v.z;
+    let b = v.y + v.z * a;
+    return vec3(a, b, v.z + a * b);
+}
+
+fn jitter(pixel: vec2<i32>, read: i32) -> vec2<Real> {
+    let seed = (u32(p.seed) << 16u) | (u32(p.seed) >> 16u);
+    let first = stir(vec3(u32(pixel.y), u32(pixel.x), seed + u32(read)) * 1664525u + 1013904223u);
+    return vec2<Real>(stir(first ^ (first >> vec3(16u))).yx >> vec2(8u)) * 0x1p-23 - 1.0;
+}
+
+fn between(a: Real, b: Real, t: Real) -> Real {
+    return a * (1.0 - t) + b * t;
+}
+
+// A neighbour of no weight is not read.
+fn linear_read(own: i32, offset: vec2<Real>) -> Real {
+    let whole = floor(offset);
+    let t = offset - whole;
+    let at = own + i32(whole.x) * source_pitch() + i32(whole.y) * p.channels;
+    let below = select(0, source_pitch(), t.x > 0.0);
+    let beside = at + select(0, p.channels, t.y > 0.0);
+    return between(between(source[at], source[at + below], t.x), between(source[beside], source[beside + below], t.x), t.y);
+}
+
+@compute @workgroup_size(THREADS)
+fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let index = thread_number(group, local);
+    if index >= p.count {
+        return;
+    }
+    let place = locate(index);
+    let pixel = vec2(p.top + place.y, p.left + place.x);
+    let centre = vec2(reals[p.constants], reals[p.constants + 1]);
+    let pull = reals[p.constants + 2];
+    let scatter = reals[p.constants + 3];
+    let reads = read_count(vec2<f32>(centre) - vec2<f32>(pixel), f32(pull));
+    let share = 1.0 / Real(reads);
+
+    var sum: Real = 0.0;
+    for (var read = 0; read < reads; read++) {
+        var offset = (centre - vec2<Real>(pixel)) * ((Real(read) + 0.5) * pull * share);
+        if scatter > 0.0 {
+            offset += scatter * jitter(pixel, read);
+        }
+        sum += linear_read(place.own, offset) * share;
+    }
+    output[index] = sum;
+}

@@ -1,0 +1,67 @@
+// Unpacks the caller's elements into the working format.
+
+@group(0) @binding(0) var<storage> words: array<u32>;
+@group(0) @binding(1) var<storage> doubles: array<Real>;
+@group(0) @binding(2) var<storage> mask: array<u32>;
+@group(0) @binding(6) var<storage, read_write> output: array<Real>;
+
+// By hand, because `unpack2x16float` may flush subnormals.
+fn from_half(bits: u32) -> f32 {
+    let sign = (bits & 0x8000u) << 16u;
+    let size = bits & 0x7fffu;
+    if size < 0x400u {
+        return bitcast<f32>(sign | bitcast<u32>(f32(size) * 0x1p-24));
+    }
+    return bitcast<f32>(sign | ((size << 13u) + select(0x38000000u, 0x70000000u, size >= 0x7c00u)));
+}
+
+fn element(index: i32) -> Real {
+    let at = u32(transposed(index, p.channel_stride, p.channels));
+    if p.size == 8 {
+        if p.kind == FLOAT {
+            return doubles[at];
+        }
+        let high = words[2u * at + 1u];
+        return select(Real(high), Real(i32(high)), p.kind == SIGNED) * WORD + Real(words[2u * at]);
+    }
+    let byte = at * u32(p.size);
+    let spare = 32u - 8u * u32(p.size);
+    let top = words[byte >> 2u] << (spare - 8u * (byte & 3u));
+    switch p.kind {
+        case SIGNED: { return Real(i32(top) >> spare); }
+        case FLOAT: { return Real(select(bitcast<f32>(top), from_half(top >> 16u), p.size == 2)); }
+        case BOOL: { return Real(min(top >> spare, 1u)); }
+        default: { return Real(top >> spare); }
+    }
+}
+
+fn is_missing(index: i32, value: Real) -> bool {
+    let masked = p.masked == 1 && extractBits(mask[index >> 2u], 8u * u32(index & 3), 8u) != 0u;
+    return masked || (p.omit_nan == 1 && is_nan(value));
+}
+
+@compute @workgroup_size(THREADS)
+fn load(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let index = thread_number(group, local);
+    if index >= p.count {
+        return;
+    }
+    var value = element(index);
+    var weight: Real = 1.0;
+    var missing = is_missing(index, value);
+    if p.linear_light == 1 && is_colour(index) {
+        value = decode(value * reals[p.constants + 1]) * full_scale();
+    }
+    if p.straight_alpha == 1 && is_colour(index) {
+        let alpha = element(alpha_of(index));
+        missing |= is_missing(alpha_of(index), alpha);
+        weight = alpha * reals[p.constants + 1];
+        value *= weight;
+    }
+    if p.paired == 1 {
+        output[2 * index] = select(value, 0.0, missing || weight == 0.0);
+        output[2 * index + 1] = select(weight, 0.0, missing);
+    } else {
+        output[index] = value;
+    }
+}

@@ -1,0 +1,44 @@
+// Passes that work on each element by itself.
+
+@group(0) @binding(0) var<storage> input0: array<Real>;
+@group(0) @binding(1) var<storage> input1: array<Real>;
+@group(0) @binding(2) var<storage> input2: array<Real>;
+@group(0) @binding(3) var<storage> input3: array<Real>;
+@group(0) @binding(6) var<storage, read_write> output: array<Real>;
+
+const BLEND = 0;
+const MAGNITUDE = 1;
+const KNEE = 2;
+
+fn input(which: i32, index: i32) -> Real {
+    switch which {
+        case 0: { return input0[index]; }
+        case 1: { return input1[index]; }
+        case 2: { return input2[index]; }
+        default: { return input3[index]; }
+    }
+}
+
+fn knee(value: Real, threshold: Real) -> Real {
+    let eased = clamp(value - 0.5 * threshold, 0.0, threshold);
+    let soft = select(0.0, 0.5 * eased * eased / threshold, threshold > 0.0);
+    return select(max(value - threshold, soft), value, is_nan(value));
+}
+
+@compute @workgroup_size(THREADS)
+fn point(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let index = thread_number(group, local);
+    if index >= p.count {
+        return;
+    }
+    if p.kind == KNEE {
+        output[index] = knee(input0[index], reals[p.constants + 8]) * reals[p.constants + (index & 7)];
+        return;
+    }
+    var sum: Real = 0.0;
+    for (var which = 0; which < p.inputs; which++) {
+        let value = input(which, index);
+        sum = fma(value, select(value, reals[p.constants + which], p.kind == BLEND), sum);
+    }
+    output[index] = select(sum, sqrt(sum), p.kind == MAGNITUDE);
+}

@@ -1,0 +1,106 @@
+// Turns the working format into the result, and packs it in the result's own type.
+
+@group(0) @binding(0) var<storage> source: array<Real>;
+@group(0) @binding(6) var<storage, read_write> words: array<u32>;
+@group(0) @binding(6) var<storage, read_write> doubles: array<Real>;
+
+// Shaders may flush anything much fainter to zero.
+const FAINTEST: Real = 1e-30;
+
+// Shader division is inexact, and must not carry a mean past 1 or past the largest float.
+fn divide(value: Real, weight: Real) -> Real {
+    let ratio = value / weight;
+    if is_nan(value) || is_nan(weight) || abs(value) > REAL_MAX || abs(weight) > REAL_MAX {
+        return ratio;
+    }
+    let limit = select(REAL_MAX, 1.0, abs(value) <= abs(weight));
+    return select(clamp(ratio, -limit, limit), 1.0, value == weight);
+}
+
+fn renormalised(index: i32) -> Real {
+    if p.paired == 0 {
+        return source[index];
+    }
+    let weight = source[2 * index + 1];
+    let not_a_number = reals[p.constants + 4];
+    return select(divide(source[2 * index], weight), not_a_number, abs(weight) < FAINTEST);
+}
+
+fn finished(at: i32) -> Real {
+    let index = transposed(at, p.channels, p.channel_stride);
+    var value = renormalised(index);
+    if !is_colour(index) {
+        return select(full_scale(), value, p.straight_alpha == 1);
+    }
+    if p.straight_alpha == 1 {
+        let alpha = renormalised(alpha_of(index)) * reals[p.constants + 1];
+        if !is_nan(alpha) && abs(alpha) < FAINTEST {
+            return 0.0;
+        }
+        if p.paired == 0 {
+            value = divide(value, alpha);
+        }
+    }
+    if p.linear_light == 1 {
+        value = encode(value * reals[p.constants + 1]) * full_scale();
+    }
+    return value;
+}
+
+// By hand, because `pack2x16float` need not round to nearest.
+fn to_half(value: f32) -> u32 {
+    let sign = (bitcast<u32>(value) >> 16u) & 0x8000u;
+    let size = bitcast<u32>(value) & 0x7fffffffu;
+    if size < 0x38800000u {
+        return sign | u32(round(abs(value) * 0x1p24));
+    }
+    let rounded = (size - 0x38000000u + 0xfffu + ((size >> 13u) & 1u)) >> 13u;
+    return sign | select(min(rounded, 0x7c00u), 0x7e00u, size > 0x7f800000u);
+}
+
+fn to_integer(value: Real) -> Real {
+    return select(clamp(round(value), reals[p.constants + 2], reals[p.constants + 3]), 0.0, is_nan(value));
+}
+
+fn bits_of(whole: Real) -> u32 {
+    return select(u32(whole), u32(i32(whole)), whole < 0.0);
+}
+
+// Each thread writes one word, or the two words of a 64-bit integer.
+@compute @workgroup_size(THREADS)
+fn store(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let number = thread_number(group, local);
+    let per_word = max(1, quotient(4, p.size));
+    if number * per_word >= p.count {
+        return;
+    }
+    if p.size == 8 {
+        let whole = to_integer(finished(number));
+        // The largest value rounds up to a power of two, which is one too many.
+        let over = whole == reals[p.constants + 3];
+        let high = floor(whole * 0x1p-32) - select(0.0, Real(1.0), over);
+        words[2 * number] = select(u32(whole - high * WORD), 0xffffffffu, over);
+        words[2 * number + 1] = bits_of(high);
+        return;
+    }
+    var word = 0u;
+    for (var i = 0; i < min(per_word, p.count - number * per_word); i++) {
+        let value = finished(number * per_word + i);
+        var bits = bitcast<u32>(f32(value));
+        if p.kind != FLOAT {
+            bits = bits_of(to_integer(value));
+        } else if p.size == 2 {
+            bits = to_half(f32(value));
+        }
+        word = insertBits(word, bits, u32(8 * p.size * i), u32(8 * p.size));
+    }
+    words[number] = word;
+}
+
+@compute @workgroup_size(THREADS)
+fn store_doubles(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let index = thread_number(group, local);
+    if index < p.count {
+        doubles[index] = finished(index);
+    }
+}

@@ -1,0 +1,48 @@
+//! Arrays that stay on the GPU between calls. They never change, so they may share a buffer.
+
+use super::pool::Lease;
+use super::record::Recording;
+use super::{Download, Gpu, GpuCost};
+use crate::array::{Element, View};
+use crate::error::Result;
+use crate::plan::{Plan, Tile};
+use crate::watch::Watch;
+use std::sync::Arc;
+
+pub struct Resident {
+    buffer: Arc<Lease>,
+    /// The commands that fill the buffer.
+    submission: wgpu::SubmissionIndex,
+    pub element: Element,
+    pub size: usize,
+}
+
+impl Resident {
+    /// Returns as soon as `source` has been read.
+    pub fn upload(gpu: &'static Gpu, source: &View) -> Result<Self> {
+        let (region, element) = (&source.layout.region, source.layout.element);
+        GpuCost::new(Some(gpu.adapter), false).admit_bytes(region.size() * element.size(), gpu.adapter)?;
+        let (buffer, submission) = gpu.submit(|batch| batch.upload(source, region))?;
+        Ok(Self { buffer, submission, element, size: region.size() })
+    }
+
+    /// Queues a plan over the whole array. `others` are its further sources, from the host.
+    pub fn run(&self, plan: &Plan, channel_stride: usize, others: &[View]) -> Result<Self> {
+        let (gpu, recording) = (self.buffer.gpu, Recording::new(plan, &Tile::whole(plan), channel_stride));
+        GpuCost::new(Some(gpu.adapter), false).admit(&recording, gpu.adapter)?;
+        let (buffer, submission) = gpu.submit(|batch| {
+            let others = others.iter().map(|view| batch.upload(view, &view.layout.region));
+            let inputs = [Ok(self.buffer.clone())].into_iter().chain(others).collect::<Result<_>>()?;
+            batch.run(&recording, inputs)
+        })?;
+        Ok(Self { buffer, submission, element: plan.pixels.output, size: self.size })
+    }
+
+    pub fn wait(&self, watch: &mut Watch) -> Result<()> {
+        self.buffer.gpu.wait(&self.submission, watch, 0.0)
+    }
+
+    pub fn download(&self) -> Result<Download> {
+        self.buffer.gpu.download(|_| Ok(self.buffer.clone()))
+    }
+}
