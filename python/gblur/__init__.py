@@ -1,0 +1,29 @@
+"""Fast, accurate blurs for NumPy images, on the GPU or the CPU."""
+
+from . import _native, effects, unity
+from ._blur import Explanation, blur, explain
+from ._device_array import DeviceArray, upload
+from ._devices import Device, devices
+from ._hdr import decode_hdr
+from ._native import DeviceError
+from ._stream import stream
+from ._threads import get_num_threads, set_num_threads
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "Explanation",
+    "blur",
+    "decode_hdr",
+    "devices",
+    "effects",
+    "explain",
+    "get_num_threads",
+    "set_num_threads",
+    "stream",
+    "unity",
+    "upload",
+]

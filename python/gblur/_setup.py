@@ -1,0 +1,176 @@
+"""Checks the options that every function shares, and keeps the plans that come of them."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._arguments import choice, flag, frozen, per_axis, refusal
+from ._axes import alpha_axis, blurred_axes, channel_axis
+from ._dtypes import real_part, result_dtype, supported
+
+MODES = {
+    "reflect": "reflect",
+    "mirror": "mirror",
+    "nearest": "nearest",
+    "wrap": "wrap",
+    "constant": "constant",
+    "grid-mirror": "reflect",
+    "grid-wrap": "wrap",
+    "grid-constant": "constant",
+}
+NAN_POLICIES = ("propagate", "omit", "raise")
+
+KEPT_PLANS = 128
+LARGEST_KEPT_PLAN = 1 << 20
+
+
+class Options(NamedTuple):
+    """The arguments that say how to read an image, as the caller gave them."""
+
+    mode: Any = "reflect"
+    cval: Any = 0.0
+    axes: Any = None
+    alpha: Any = None
+    linear_light: Any = False
+    nan_policy: Any = "propagate"
+    dtype: Any = None
+    opaque: bool = False
+    """A fourth channel comes out at full scale."""
+    like_scipy: bool = False
+    """Axes are taken in the order given, and floats may round to integers."""
+
+
+class Scene(NamedTuple):
+    """What a recipe is told of the image."""
+
+    canvas: _native.Canvas
+    order: list[int]
+    """For each pass, the index in `axes` of its axis."""
+    lengths: list[int]
+    """For each pass, the length of its axis."""
+    weighted_by: str | None
+    """The option that makes the result a weighted mean, which rules out negative weights."""
+
+
+Recipe = Callable[..., _native.Plan]
+"""Takes a `Scene` and a function's own arguments; checks those and makes the plan."""
+
+
+class Setup(NamedTuple):
+    plan: _native.Plan
+    dtype: np.dtype[Any]
+    axes: tuple[int, ...]
+    order: list[int]
+    moved_axis: int | None
+    """The channel axis, if the plan wants it moved to the end."""
+    masks_nan: bool
+    """The plan's mask must cover NaN, since a complex number may have it in one part only."""
+    is_plain: bool
+    """The arrays go to the plan as they are."""
+
+
+def set_up(
+    recipe: Recipe,
+    arguments: tuple[Any, ...],
+    options: Options,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    out_dtype: np.dtype[Any] | None,
+    masked: bool,
+) -> Setup:
+    values = (*options, *arguments)
+    try:
+        hash(values)
+        make = _cached
+    except TypeError:
+        values = frozen(values)
+        make = _cached if _is_hashable(values) else _make  # type: ignore[assignment]
+    setup = make(recipe, shape, dtype, out_dtype, masked, *values)
+    if setup.plan.table_bytes > LARGEST_KEPT_PLAN:
+        _cached.cache_clear()
+    return setup
+
+
+def _is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _make(
+    recipe: Recipe,
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    out_dtype: np.dtype[Any] | None,
+    masked: bool,
+    *values: Any,
+) -> Setup:
+    count = len(Options._fields)
+    options = Options(*values[:count])
+    options = options._replace(mode=frozen(options.mode), axes=frozen(options.axes))
+    dtype = supported("image's dtype", dtype)
+    result = result_dtype(dtype, options.dtype, out_dtype, rounds_floats=options.like_scipy)
+    axes = blurred_axes(options.axes, shape)
+    order = sorted(range(len(axes)), key=None if options.like_scipy else axes.__getitem__)
+    modes = per_axis("mode", options.mode, order, lambda mode: MODES[choice("mode", mode, MODES)])
+    cval = _border_value(options.cval, dtype)
+    straight_alpha = options.alpha is not None and flag("alpha", options.alpha)
+    linear_light = flag("linear_light", options.linear_light)
+    omit_nan = choice("nan_policy", options.nan_policy, NAN_POLICIES) == "omit"
+    if (straight_alpha or linear_light) and not (dtype.kind == "f" or dtype in ("u1", "u2")):
+        name = "alpha" if straight_alpha else "linear_light"
+        raise TypeError(f"{name}=True needs a uint8, uint16 or float image, got {dtype}")
+
+    alpha, channels = "none", channel_axis(axes, shape)
+    if straight_alpha:
+        alpha, channels = "straight", alpha_axis(axes, shape)
+    elif options.opaque and channels is not None and shape[channels] == 4:
+        if dtype.kind == "c":
+            raise TypeError(f"four channels end in alpha, which must be real, got {dtype}")
+        alpha = "opaque"
+    moved_axis = channels if alpha != "none" and channels != len(shape) - 1 else None
+    places = sorted(range(len(shape)), key=lambda axis: axis == moved_axis)
+    # An empty image is never run, but its arguments are checked like any other's.
+    native_shape = [max(shape[axis], 1) for axis in places] + [2] * (dtype.kind == "c")
+    masks_nan = omit_nan and dtype.kind == "c"
+    canvas = _native.Canvas(
+        shape=native_shape or [1],
+        dtypes=(real_part(dtype), real_part(result)),
+        axes=[(places.index(axes[index]), mode) for index, mode in zip(order, modes, strict=True)],
+        cval=cval,
+        alpha=alpha,
+        linear_light=linear_light,
+        omit_nan=omit_nan,
+        masked=masked or masks_nan,
+    )
+    weightings = {"alpha=True": straight_alpha, 'nan_policy="omit"': omit_nan, "a mask": masked}
+    weighted_by = next((name for name, is_used in weightings.items() if is_used), None)
+    scene = Scene(canvas, order, [shape[axes[index]] for index in order], weighted_by)
+    plan = recipe(scene, *frozen(values[count:]))
+    is_plain = moved_axis is None and result.kind != "c" and not masked and len(shape) > 0
+    return Setup(plan, result, axes, order, moved_axis, masks_nan, is_plain)
+
+
+_cached = functools.lru_cache(KEPT_PLANS, typed=True)(_make)
+
+
+def _border_value(cval: Any, dtype: np.dtype[Any]) -> tuple[float, float]:
+    """`cval` twice over, or its two parts for a complex image."""
+    is_complex = dtype.kind == "c"
+    if not isinstance(cval, (numbers.Complex if is_complex else numbers.Real, np.bool_)):
+        raise refusal(TypeError, "cval", "a number" if is_complex else "a real number", cval)
+    try:
+        value = complex(cval)  # type: ignore[arg-type]
+    except OverflowError:
+        raise refusal(ValueError, "cval", "within the range of float64", cval) from None
+    if value != value:
+        return np.nan, np.nan
+    return value.real, value.imag if is_complex else value.real

@@ -1,0 +1,59 @@
+//! Private hooks for the tests and the benchmark.
+
+use super::arrays::{Array, view, view_mut};
+use super::call::{choose, detached};
+use crate::array::copy_threaded;
+use crate::cpu::level;
+use crate::device::Request;
+use crate::gpu::GpuCost;
+use numpy::PyUntypedArrayMethods;
+use pyo3::prelude::*;
+use std::cell::Cell;
+
+thread_local! {
+    static RAN_ON_GPU: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn record_engine(on_gpu: bool) {
+    RAN_ON_GPU.set(on_gpu);
+}
+
+/// The engine that finished this thread's last call.
+#[pyfunction]
+pub fn last_engine() -> &'static str {
+    if RAN_ON_GPU.get() { "gpu" } else { "cpu" }
+}
+
+#[pyfunction]
+pub fn simd_levels() -> Vec<&'static str> {
+    level::available().map(|(name, ..)| name).collect()
+}
+
+#[pyfunction]
+pub fn force_simd(name: Option<&str>) -> PyResult<()> {
+    let levels: Vec<_> = simd_levels().into_iter().zip(0..).collect();
+    name.map_or(Ok(0), |name| choose(name, &levels)).map(level::force)
+}
+
+#[pyfunction]
+pub fn limit_gpu(binding_bytes: Option<usize>, memory_bytes: Option<usize>) {
+    GpuCost::limit(binding_bytes, memory_bytes);
+}
+
+#[pyfunction]
+pub fn lose_device(py: Python) -> PyResult<()> {
+    detached(py, None, |_| Request::Gpu.adapter()?.gpu()?.destroy())
+}
+
+#[pyfunction]
+pub fn gpu_memory(py: Python) -> PyResult<usize> {
+    detached(py, None, |_| Ok(Request::Gpu.adapter()?.gpu()?.allocated_bytes()))
+}
+
+/// The least that any call must do, which the benchmark calls the floor.
+#[pyfunction]
+pub fn threaded_copy(py: Python, source: Array, out: Array) -> PyResult<()> {
+    let sources = [view(&source, source.shape())?];
+    let mut target = view_mut(&out, source.shape(), sources[0].layout.element, &sources)?;
+    detached(py, None, |_| copy_threaded(&sources[0], &mut target))
+}

@@ -1,0 +1,78 @@
+//! `gblur._native`, the only Rust that knows Python. The Python package has checked the arguments.
+
+mod arrays;
+mod call;
+mod canvas;
+mod hooks;
+mod plan;
+mod resident;
+
+use crate::cpu::level;
+use crate::gpu::adapters::{self, Class};
+use crate::threads;
+use pyo3::prelude::*;
+
+#[pyfunction]
+fn set_num_threads(count: usize) {
+    threads::set_count(count);
+}
+
+#[pyfunction]
+fn get_num_threads() -> usize {
+    threads::count()
+}
+
+/// The cores that this process may use, given its affinity and its container's quota.
+#[pyfunction]
+fn available_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[pyfunction]
+fn simd_level() -> &'static str {
+    level::name()
+}
+
+/// Each adapter's name, whether it is software, and why it is unusable.
+#[pyfunction(name = "adapters")]
+fn list_adapters(py: Python) -> PyResult<Vec<(String, bool, Option<String>)>> {
+    let describe = |adapter: &adapters::Adapter| {
+        (adapter.name.clone(), adapter.class == Class::Software, adapter.problem.clone())
+    };
+    call::detached(py, None, |_| Ok(adapters::all()?.iter().map(describe).collect()))
+}
+
+extern "C" fn retire_gpu() {
+    adapters::retire();
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::call::DeviceError;
+    #[pymodule_export]
+    use super::canvas::PyCanvas;
+    #[pymodule_export]
+    use super::hooks::{
+        force_simd, gpu_memory, last_engine, limit_gpu, lose_device, simd_levels, threaded_copy,
+    };
+    #[pymodule_export]
+    use super::plan::PyPlan;
+    #[pymodule_export]
+    use super::resident::{PyDownload, PyResident};
+    #[pymodule_export]
+    use super::{available_cores, get_num_threads, list_adapters, set_num_threads, simd_level};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const LARGEST_DISC: usize = crate::plan::Disc::LARGEST_RADIUS;
+
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        // SAFETY: the function runs after the interpreter has finished, and does not call into it.
+        unsafe { pyo3::ffi::Py_AtExit(Some(super::retire_gpu)) };
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! Runs and explains a plan.
+
+use super::arrays::{Array, view, view_mut};
+use super::call::detached;
+use super::hooks::record_engine;
+use super::resident::PyResident;
+use crate::array::View;
+use crate::device::{Prepared, Request};
+use crate::plan::{NodeId, Op};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+#[pyclass(frozen, name = "Plan")]
+pub struct PyPlan(pub Prepared);
+
+impl PyPlan {
+    /// Views of the arrays for the plan's source nodes from `first` on. It may need fewer than it is given.
+    fn sources<'a>(&self, first: NodeId, arrays: &'a [Array]) -> PyResult<Vec<View<'a>>> {
+        let (plan, mut arrays) = (&self.0.plan, arrays.iter());
+        let nodes =
+            plan.nodes.iter().enumerate().skip(first).filter(|(_, node)| matches!(node.op, Op::Source(_)));
+        let checked = nodes.map(|(id, node)| {
+            let view = arrays.next().map(|array| view(array, &node.shape)).transpose()?;
+            view.filter(|view| view.layout.element == plan.element(id, plan.precision)).ok_or_else(mismatch)
+        });
+        checked.collect()
+    }
+}
+
+fn mismatch() -> PyErr {
+    PyValueError::new_err("the plan was made for other arrays")
+}
+
+#[pymethods]
+impl PyPlan {
+    /// `arrays` are the image, then its mask and its radius map where the plan has them.
+    #[pyo3(signature = (arrays, out, device, progress = None))]
+    fn run(
+        &self,
+        py: Python,
+        arrays: Vec<Array>,
+        out: Array,
+        device: Request,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<()> {
+        let (plan, sources) = (&self.0.plan, self.sources(0, &arrays)?);
+        let mut target = view_mut(&out, &plan.nodes[plan.result()].shape, plan.pixels.output, &sources)?;
+        detached(py, progress.as_ref(), |watch| {
+            crate::run::run(&self.0, device, &sources, &mut target, watch)
+        })
+        .map(record_engine)
+    }
+
+    fn run_resident(
+        &self,
+        py: Python,
+        image: &PyResident,
+        channel_stride: usize,
+        others: Vec<Array>,
+    ) -> PyResult<PyResident> {
+        let (plan, others) = (&self.0.plan, self.sources(1, &others)?);
+        if (image.0.element, image.0.size) != (plan.pixels.input, plan.whole(0).size()) {
+            return Err(mismatch());
+        }
+        detached(py, None, |_| image.0.run(plan, channel_stride, &others))
+            .map(PyResident)
+            .inspect(|_| record_engine(true))
+    }
+
+    /// The number of the adapter that `device` comes to for this plan, or `None` for the CPU.
+    fn adapter(&self, py: Python, device: Request) -> PyResult<Option<usize>> {
+        detached(py, None, |_| Ok(self.0.choose(device, false)?.adapter.map(|adapter| adapter.number)))
+    }
+
+    /// About how much memory the plan's weights take.
+    #[getter]
+    fn table_bytes(&self) -> usize {
+        self.0
+            .plan
+            .nodes
+            .iter()
+            .filter_map(|node| node.op.weights())
+            .map(|weights| 24 * weights.double.len())
+            .sum()
+    }
+
+    fn passes(&self) -> Vec<String> {
+        self.0.plan.describe()
+    }
+
+    fn sigma(&self) -> Vec<f64> {
+        self.0.plan.sigma.clone()
+    }
+}
