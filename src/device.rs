@@ -7,12 +7,16 @@ use crate::gpu::GpuCost;
 use crate::gpu::adapters::{self, Adapter, Class};
 use crate::plan::Plan;
 use crate::plan::schedule::Schedule;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Starting a GPU takes half a second, so it has to be clearly ahead, on a call of some length in nanoseconds.
 const GPU_MARGIN: f64 = 1.1;
 const SHORTEST_GPU_CALL: f64 = 1e6;
 const KEPT_SCHEDULES: usize = 8;
+
+/// Makes `Auto` take any adapter, so that tests reach its way back to the CPU without a real GPU.
+pub static PREFER_GPU: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Request {
@@ -93,6 +97,12 @@ impl Prepared {
     }
 
     fn faster_adapter(&self) -> Option<&'static Adapter> {
+        let can_run = |adapter: &&Adapter| {
+            adapter.is_healthy() && adapter.check_precision(self.plan.precision == Element::F64).is_ok()
+        };
+        if PREFER_GPU.load(Relaxed) {
+            return adapters::all().ok()?.iter().find(can_run);
+        }
         let cpu_time = self.schedule(Model::Cpu(CpuCost::new(false))).time();
         let wins =
             |adapter| self.schedule(Model::Gpu(GpuCost::new(adapter, false))).time() * GPU_MARGIN < cpu_time;
@@ -100,9 +110,6 @@ impl Prepared {
         if cpu_time < SHORTEST_GPU_CALL || !wins(None) {
             return None;
         }
-        let can_run = |adapter: &&Adapter| {
-            adapter.is_healthy() && adapter.check_precision(self.plan.precision == Element::F64).is_ok()
-        };
         adapters::all()
             .ok()?
             .iter()

@@ -4,11 +4,12 @@ use super::arrays::{Array, view, view_mut};
 use super::call::{choose, detached};
 use crate::array::copy_threaded;
 use crate::cpu::level;
-use crate::device::Request;
+use crate::device::{PREFER_GPU, Request};
 use crate::gpu::GpuCost;
 use numpy::PyUntypedArrayMethods;
 use pyo3::prelude::*;
 use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
 
 thread_local! {
     static RAN_ON_GPU: Cell<bool> = const { Cell::new(false) };
@@ -38,6 +39,11 @@ pub fn force_simd(name: Option<&str>) -> PyResult<()> {
 #[pyfunction]
 pub fn limit_gpu(binding_bytes: Option<usize>, memory_bytes: Option<usize>) {
     GpuCost::limit(binding_bytes, memory_bytes);
+}
+
+#[pyfunction]
+pub fn prefer_gpu(prefer: bool) {
+    PREFER_GPU.store(prefer, Relaxed);
 }
 
 #[pyfunction]

@@ -54,7 +54,7 @@ mod _native {
     use super::canvas::PyCanvas;
     #[pymodule_export]
     use super::hooks::{
-        force_simd, gpu_memory, last_engine, limit_gpu, lose_device, simd_levels, threaded_copy,
+        force_simd, gpu_memory, last_engine, limit_gpu, lose_device, prefer_gpu, simd_levels, threaded_copy,
     };
     #[pymodule_export]
     use super::plan::PyPlan;
