@@ -22,8 +22,8 @@ class Check:
 
 def on_host(result: Any) -> Array:
     """Any contender's result as an ndarray; CuPy's only leaves the GPU when told to."""
-    array: Array = result.get() if hasattr(result, "get") else np.ma.filled(result, 0)
-    return array
+    filled: Any = np.ma.filled
+    return np.asarray(result.get() if hasattr(result, "get") else filled(result, 0))
 
 
 def largest_difference(got: Array, expected: Array) -> float:
