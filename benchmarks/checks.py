@@ -22,8 +22,7 @@ class Check:
 
 def on_host(result: Any) -> Array:
     """Any contender's result as an ndarray; CuPy's only leaves the GPU when told to."""
-    filled: Any = np.ma.filled
-    return np.asarray(result.get() if hasattr(result, "get") else filled(result, 0))
+    return np.asarray(result.get() if hasattr(result, "get") else np.ma.filled(result, 0))
 
 
 def largest_difference(got: Array, expected: Array) -> float:
@@ -38,7 +37,7 @@ def agreement(tolerance: float) -> Check:
 
     def sample(result: Any) -> Array:
         array = on_host(result)
-        return array[np.linspace(0, len(array) - 1, 24).astype(int)]
+        return np.asarray(array[np.linspace(0, len(array) - 1, 24).astype(int)])
 
     return Check(sample, tolerance)
 
