@@ -1,0 +1,62 @@
+"""Machines with no Vulkan, no desktop, or only a software adapter."""
+
+import ctypes
+import os
+
+import gblur
+import numpy as np
+import pytest
+from gblur import _native, effects
+from reference.blur import by_scipy
+from reference.images import noise
+
+from .calls import check_blur
+from .isolation import isolated, needs_adapter
+
+
+def test_no_loader(monkeypatch, tmp_path):
+    # The dynamic linker stops at the first file of the name, even if it cannot load it.
+    for name in ("libvulkan.so", "libvulkan.so.1"):
+        (tmp_path / name).touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=os.pathsep)
+    everything_works_on_the_cpu()
+
+
+def test_no_driver(monkeypatch, tmp_path):
+    for name in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
+        monkeypatch.setenv(name, str(tmp_path / "none.json"))
+    everything_works_on_the_cpu()
+
+
+@isolated
+def everything_works_on_the_cpu():
+    _native.prefer_gpu(True)
+    check_blur("auto", "cpu")
+    image = noise((20, 30))
+    assert [device.kind for device in gblur.devices()] == ["cpu"]
+    assert gblur.explain(image).device == "cpu"
+    by_scipy(image, 2).check(next(gblur.stream([image], 2)))
+    assert np.array_equal(effects.bokeh(image, 2), effects.bokeh(image, 2, device="cpu"))
+    with pytest.raises(gblur.DeviceError, match="driver"):
+        gblur.blur(image, device="gpu")
+
+
+@needs_adapter
+@pytest.mark.parametrize("setting", [None, b"1"])
+@isolated
+def test_starting_without_a_desktop_is_silent_and_keeps_the_environment(setting):
+    for name in (b"XDG_RUNTIME_DIR", b"NODEVICE_SELECT", b"DISPLAY", b"WAYLAND_DISPLAY"):
+        os.environb.pop(name, None)
+    if setting:
+        os.environb[b"NODEVICE_SELECT"] = setting
+    check_blur("gpu")
+    # `os.environ` is a copy, which misses what native code sets.
+    getenv = ctypes.CDLL(None).getenv
+    getenv.restype = ctypes.c_char_p
+    assert getenv(b"NODEVICE_SELECT") == setting
+
+
+def test_auto_takes_a_real_gpu_for_heavy_work_and_never_a_software_one():
+    has_gpu = any(device.kind == "gpu" and not device.problem for device in gblur.devices())
+    image = np.broadcast_to(np.float32(1), (8192, 8192))
+    assert gblur.explain(image, 1000).device == ("gpu" if has_gpu else "cpu")

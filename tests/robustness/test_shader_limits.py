@@ -1,0 +1,83 @@
+"""Limits of drivers and shader compilers, which give wrong pixels rather than errors."""
+
+import gblur
+import numpy as np
+import pytest
+from gblur import _native, effects
+from reference.blur import by_scipy
+from reference.bounds import assert_same_bits
+from reference.images import noise
+
+from .isolation import slow
+
+
+@pytest.mark.parametrize("outputs", [1, 300])
+def test_sums_longer_than_lavapipe_lets_a_loop_run(gpu, outputs):
+    row = noise(outputs * 70_001)
+    # A triangle of 140,000 taps makes each working pixel.
+    result = gpu.blur(row, 0, 70_001, mode="wrap")
+    np.testing.assert_allclose(result, gblur.blur(row, 0, 70_001, mode="wrap", device="cpu"), 2e-5)
+
+
+def test_kernels_longer_than_lavapipe_lets_a_loop_run(gpu):
+    row = noise(12_000)
+    by_scipy(row, 3000).check(gpu.blur(row, 3000))
+
+
+@pytest.mark.parametrize(
+    ("effect", "shape", "arguments"),
+    [
+        (effects.bokeh, (3, 3), [effects.LARGEST_DISC]),
+        (effects.directional, (1, 9), [effects.LONGEST_LINE, 1]),
+        (effects.grainy, (9, 9), [3, effects.MOST_SAMPLES]),
+        pytest.param(effects.radial, (1, 36_000), [1, (0.5, 2)], marks=slow),
+    ],
+)
+def test_effects_with_the_most_reads(gpu, cpu, effect, shape, arguments):
+    image = 1 + noise(shape)
+    results = [engine.run(effect, image, *arguments) for engine in (gpu, cpu)]
+    np.testing.assert_allclose(*results, atol=1e-3)
+
+
+def test_more_workgroups_than_a_dimension_holds(gpu):
+    # A device array is never cut into bands.
+    image = np.tile(noise(251, "u1"), 70_000)
+    result = gblur.blur(gblur.upload(image), 0, dtype="f4")
+    assert image.size > 65_535 * 256
+    assert_same_bits(np.asarray(result), image.astype("f4"))
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 5, 1023])
+def test_sizes_that_are_no_multiple_of_a_copy(gpu, length):
+    row = noise(length, "u1")
+    gpu.check(row, 1, model=by_scipy)
+    assert_same_bits(np.asarray(gblur.upload(row)), row)
+
+
+@pytest.mark.parametrize("reach", range(1, 11))
+def test_nan_is_seen_and_padding_never_spreads_it(gpu, reach):
+    row = np.ones(1000, "f4")
+    row[500] = np.nan
+    spread = np.flatnonzero(np.isnan(gpu.blur(row, reach / 4)))
+    assert list(spread) == list(range(500 - reach, 501 + reach))
+    np.testing.assert_allclose(gpu.blur(row, reach / 4, nan_policy="omit"), 1, 1e-5)
+
+
+def test_float64_is_exact_or_refused_and_auto_always_works(gpu):
+    image = 1 + 1e-9 * noise((40, 50), "f8")
+    exact, refusal = by_scipy(image, 2), "float64"
+    try:
+        exact.check(gpu.blur(image, 2))
+    except gblur.DeviceError as error:
+        refusal = str(error)
+    assert "float64" in refusal
+    _native.prefer_gpu(True)
+    try:
+        exact.check(gblur.blur(image, 2))
+    finally:
+        _native.prefer_gpu(False)
+
+
+def test_a_device_array_larger_than_a_binding_is_refused(banded_gpu):
+    with pytest.raises(gblur.DeviceError, match="bands"):
+        gblur.upload(noise((600, 800)))
