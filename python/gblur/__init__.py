@@ -1,9 +1,10 @@
 """Fast, accurate blurs for NumPy images, on the GPU or the CPU."""
 
-from . import _native, effects, unity
+from . import _native, effects, ndimage, unity
 from ._blur import Explanation, blur, explain
 from ._device_array import DeviceArray, upload
 from ._devices import Device, devices
+from ._explore import explore
 from ._hdr import decode_hdr
 from ._native import DeviceError
 from ._stream import stream
@@ -21,7 +22,9 @@ __all__ = [
     "devices",
     "effects",
     "explain",
+    "explore",
     "get_num_threads",
+    "ndimage",
     "set_num_threads",
     "stream",
     "unity",

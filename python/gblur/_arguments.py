@@ -32,6 +32,14 @@ def frozen(value: Any) -> Any:
     return tuple(map(frozen, value)) if isinstance(value, list | tuple | range) else value
 
 
+def is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
 def _bounds(low: float, high: float) -> str:
     if high < math.inf:
         return f" from {low:,.10g} to {high:,.10g}"

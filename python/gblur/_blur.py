@@ -7,14 +7,15 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _native
 from ._arguments import choice, flag, number, per_axis, refusal, whole
 from ._device_array import DeviceArray
 from ._devices import Device, requested
+from ._foreign import is_dask, unwrap
 from ._run import check_resident, prepare, run, split_mask
-from ._setup import Options, Scene, Setup
+from ._setup import Options, Pipeline, Scene, Setup
 
 KERNELS = ("gaussian", "box", "tap7", "tap5", "tap3")
 FILTERS = ("antialias", "nearest", "bilinear", "bicubic", "quilez", "trilinear", "anisotropic")
@@ -52,7 +53,8 @@ def blur(
     Parameters
     ----------
     image
-        An array of any numeric type and layout, a masked array or a `DeviceArray`.
+        An array of any numeric type and layout, a masked array, a `DeviceArray`, a Pillow
+        image, an xarray `DataArray` or a Dask array. The result is of the same kind.
     radius
         In reduced pixels; one, or one per blurred axis. The standard deviation for
         "gaussian", the half-width for "box", else the distance between taps.
@@ -72,8 +74,10 @@ def blur(
         How many standard deviations the Gaussian reaches.
     axes
         The axes to blur. By default all of a 1-D or 2-D array, else height and width.
+        A `DataArray` also takes the names of its dimensions.
     alpha
         Weight colours by the last of 2 or 4 channels, so that hidden colour makes no halo.
+        By default, only for Pillow images with straight alpha.
     linear_light
         Take values as sRGB, and blur them in linear light.
     nan_policy
@@ -103,7 +107,7 @@ def recipe(
     kernel: Any,
     filter: Any,
     truncate: Any,
-) -> _native.Plan:
+) -> Pipeline:
     radii = per_axis(
         "radius", radius, scene.order, lambda r: number("radius", r, 0, LARGEST_RADIUS)
     )
@@ -131,7 +135,7 @@ def recipe(
     if scene.weighted_by and isinstance(kernel, list) and min(kernel) < 0:
         allowed = f"free of negative weights, for {scene.weighted_by}"
         raise refusal(ValueError, "kernel", allowed, kernel)
-    return scene.canvas.blur(radii, divisors, iterations, kernel, filter, truncate)
+    return Pipeline(radii, divisors, iterations, kernel, filter, truncate)
 
 
 def downsampling(scene: Scene, downsample: Any) -> list[int]:
@@ -189,6 +193,13 @@ def decide(image: Any, call: dict[str, Any]) -> tuple[Setup, int | None]:
     arguments = tuple(call[name] for name in names)
     options = Options(**{name: call[name] for name in Options._fields if name in call})
     flag("progress", call["progress"])
+    if type(image) is not np.ndarray:
+        image, options, _ = unwrap(image, options, call["out"])
+    if is_dask(image):
+        from ._dask import split
+
+        chunked = split(image, recipe, arguments, options, call["out"])
+        image, options = chunked.largest_block(), options._replace(axes=chunked.setup.axes)
     if isinstance(image, DeviceArray):
         setup = prepare(image, recipe, arguments, options, call["out"], masked=False)
         check_resident(image, setup, options, call["device"])

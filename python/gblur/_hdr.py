@@ -15,7 +15,7 @@ def decode_hdr(
 
     `multiplier=2, exponent=0` decodes dLDR.
 
-    >>> gblur.decode_hdr(np.array([255, 51, 0, 102], np.uint8))
+    >>> gblur.decode_hdr(np.array([255, 51, 0, 102], np.uint8)).round(6)
     array([2. , 0.4, 0. ], dtype=float32)
     """
     pixels = np.asarray(rgba)

@@ -1,4 +1,4 @@
-"""Runs a recipe on a NumPy array or a `DeviceArray`."""
+"""Runs a recipe on an image of any kind."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ._arguments import flag, refusal
 from ._device_array import DeviceArray, adapter_number
 from ._devices import Device, requested
 from ._dtypes import as_reals
+from ._foreign import is_dask, unwrap
 from ._setup import Options, Recipe, Setup, set_up
 
 PROGRESS_DELAY = 2.0
@@ -30,13 +31,35 @@ def run(
     maps: Sequence[NDArray[Any]] = (),
 ) -> Any:
     """`maps` are further inputs of the plan, each with one value per pixel of the blurred axes."""
+    if progress is not False:
+        flag("progress", progress)
+    if type(image) is np.ndarray:
+        return _run_host(image, recipe, arguments, options, out, device, progress, maps)
+    image, options, wrap = unwrap(image, options, out)
     if isinstance(image, DeviceArray):
-        return _run_resident(image, recipe, arguments, options, out, device, maps)
+        result = _run_resident(image, recipe, arguments, options, out, device, maps)
+    elif is_dask(image):
+        from . import _dask
+
+        result = _dask.run(image, recipe, arguments, options, out, device, maps)
+    else:
+        result = _run_host(image, recipe, arguments, options, out, device, progress, maps)
+    return wrap(result) if wrap and out is None else result
+
+
+def _run_host(
+    image: NDArray[Any],
+    recipe: Recipe,
+    arguments: tuple[Any, ...],
+    options: Options,
+    out: Any,
+    device: str | Device | None,
+    progress: bool,
+    maps: Sequence[NDArray[Any]],
+) -> Any:
     given, image, mask = image, *split_mask(image)
     setup = prepare(image, recipe, arguments, options, out, mask is not None)
     request = requested(device)
-    if progress is not False:
-        flag("progress", progress)
     if options.nan_policy == "raise":
         _refuse_nan(image, mask)
 
@@ -63,15 +86,14 @@ def run(
     return _with_mask(given, result, out)
 
 
-def split_mask(image: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+def split_mask(image: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
     """The data as a plain array, and the mask if it is a masked array."""
     if type(image) is np.ndarray:
         return image, None
-    array = np.asanyarray(image)
     # Looking at `np.ma` imports it, which is slow.
-    if hasattr(array, "mask") and isinstance(array, np.ma.MaskedArray):
-        return np.asarray(array), np.broadcast_to(array.mask, array.shape)
-    return np.asarray(array), None
+    if hasattr(image, "mask") and isinstance(image, np.ma.MaskedArray):
+        return np.asarray(image), np.broadcast_to(image.mask, image.shape)
+    return np.asarray(image), None
 
 
 def prepare(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._arguments import choice, flag, frozen, per_axis, refusal
+from ._arguments import choice, flag, frozen, is_hashable, per_axis, refusal
 from ._axes import alpha_axis, blurred_axes, channel_axis
 from ._dtypes import real_part, result_dtype, supported
 
@@ -58,15 +58,28 @@ class Scene(NamedTuple):
     """The option that makes the result a weighted mean, which rules out negative weights."""
 
 
-Recipe = Callable[..., _native.Plan]
-"""Takes a `Scene` and a function's own arguments; checks those and makes the plan."""
+class Pipeline(NamedTuple):
+    """The checked arguments of `Canvas.blur`, which say how far a pixel's influence reaches."""
+
+    radii: Sequence[float]
+    divisors: Sequence[int]
+    iterations: int
+    kernel: str | Sequence[float]
+    filter: str
+    truncate: float
+
+
+Recipe = Callable[..., _native.Plan | Pipeline]
+"""Takes a `Scene` and a function's own arguments; checks those and says what to do."""
 
 
 class Setup(NamedTuple):
     plan: _native.Plan
+    pipeline: Pipeline | None
     dtype: np.dtype[Any]
     axes: tuple[int, ...]
     order: list[int]
+    modes: list[str]
     moved_axis: int | None
     """The channel axis, if the plan wants it moved to the end."""
     masks_nan: bool
@@ -90,19 +103,11 @@ def set_up(
         make = _cached
     except TypeError:
         values = frozen(values)
-        make = _cached if _is_hashable(values) else _make  # type: ignore[assignment]
+        make = _cached if is_hashable(values) else _make  # type: ignore[assignment]
     setup = make(recipe, shape, dtype, out_dtype, masked, *values)
     if setup.plan.table_bytes > LARGEST_KEPT_PLAN:
         _cached.cache_clear()
     return setup
-
-
-def _is_hashable(value: object) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
 
 
 def _make(
@@ -154,9 +159,10 @@ def _make(
     weightings = {"alpha=True": straight_alpha, 'nan_policy="omit"': omit_nan, "a mask": masked}
     weighted_by = next((name for name, is_used in weightings.items() if is_used), None)
     scene = Scene(canvas, order, [shape[axes[index]] for index in order], weighted_by)
-    plan = recipe(scene, *frozen(values[count:]))
+    made = recipe(scene, *frozen(values[count:]))
+    plan, pipeline = (canvas.blur(*made), made) if isinstance(made, Pipeline) else (made, None)
     is_plain = moved_axis is None and result.kind != "c" and not masked and len(shape) > 0
-    return Setup(plan, result, axes, order, moved_axis, masks_nan, is_plain)
+    return Setup(plan, pipeline, result, axes, order, modes, moved_axis, masks_nan, is_plain)
 
 
 _cached = functools.lru_cache(KEPT_PLANS, typed=True)(_make)
@@ -168,7 +174,7 @@ def _border_value(cval: Any, dtype: np.dtype[Any]) -> tuple[float, float]:
     if not isinstance(cval, (numbers.Complex if is_complex else numbers.Real, np.bool_)):
         raise refusal(TypeError, "cval", "a number" if is_complex else "a real number", cval)
     try:
-        value = complex(cval)  # type: ignore[arg-type]
+        value = complex(cval)
     except OverflowError:
         raise refusal(ValueError, "cval", "within the range of float64", cval) from None
     if value != value:

@@ -109,7 +109,7 @@ def tilt_shift(
     angle: float = 0,
     **options: Unpack[_Common],
 ) -> Any:
-    """`bokeh` outside a sharp band, `width` of the height wide, reaching `radius` a `width` further.
+    """`bokeh` outside a sharp band, `width` of the height wide, over a further `width`.
 
     >>> noise = np.random.default_rng(0).random((50, 50))
     >>> bool((gblur.effects.tilt_shift(noise, 4)[25] == noise[25]).all())

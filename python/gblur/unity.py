@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from . import _blur, _native
+from . import _blur
 from ._arguments import number, whole
 from ._devices import Device
 from ._run import run
-from ._setup import Options, Scene
+from ._setup import Options, Pipeline, Scene
 
 __all__ = ["gaussian_blur", "gaussian_blur_plus", "single_pass"]
 
@@ -23,7 +23,7 @@ def gaussian_blur(
     down_sample: int = 2,
     iteration: int = 1,
     *,
-    axes: Sequence[int] | None = None,
+    axes: Sequence[int | str] | None = None,
     out: Any = None,
     device: str | Device | None = None,
 ) -> Any:
@@ -47,7 +47,7 @@ def gaussian_blur_plus(
     blur_spread: float = 1.0,
     down_sample: int = 2,
     *,
-    axes: Sequence[int] | None = None,
+    axes: Sequence[int | str] | None = None,
     out: Any = None,
     device: str | Device | None = None,
 ) -> Any:
@@ -69,7 +69,7 @@ def single_pass(
     image: Any,
     blur: float,
     *,
-    axes: Sequence[int] | None = None,
+    axes: Sequence[int | str] | None = None,
     out: Any = None,
     device: str | Device | None = None,
 ) -> Any:
@@ -82,12 +82,10 @@ def single_pass(
     return run(image, _single_pass, arguments, Options("nearest", axes=axes), out, device)
 
 
-def _script(
-    scene: Scene, radius: Any, downsample: int, iterations: int, kernel: str
-) -> _native.Plan:
+def _script(scene: Scene, radius: Any, downsample: int, iterations: int, kernel: str) -> Pipeline:
     return _blur.recipe(scene, radius, downsample, iterations, kernel, "bilinear", 0)
 
 
-def _single_pass(scene: Scene, blur: float) -> _native.Plan:
+def _single_pass(scene: Scene, blur: float) -> Pipeline:
     by_axis = sorted(zip(scene.order, scene.lengths, strict=True))
     return _script(scene, tuple(blur * length / 16 for _, length in by_axis), 1, 1, "tap3")
