@@ -1,0 +1,33 @@
+#!/bin/sh
+# Builds the sdist and the wheel, and tries each in a clean environment outside the checkout.
+set -eu
+cd "$(dirname "$0")/.."
+root=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}" # The sdist reuses compiled crates.
+
+# try NAME REQUIREMENT...
+try() {
+    environment=$scratch/$1
+    shift
+    python3 -m venv "$environment"
+    "$environment/bin/python" -m pip install --quiet pillow "$@"
+    "$environment/bin/python" "$root/examples/quickstart.py"
+}
+
+python3 -m venv "$scratch/build"
+"$scratch/build/bin/python" -m pip install --quiet maturin
+"$scratch/build/bin/maturin" build --release --locked --out "$scratch"
+"$scratch/build/bin/maturin" sdist --out "$scratch"
+cd "$scratch"
+
+size=$(wc -c < "$(echo ./*.whl)")
+echo "The wheel has $size bytes; the limit is 6,000,000."
+[ "$size" -lt 6000000 ]
+
+try wheel ./*.whl "numpy>=2"
+try oldest ./*.whl "numpy==1.26.*" "pillow==10.1.*" hypothesis pytest scipy
+oldest/bin/python -m pytest -q \
+    "$root/tests/test_cases.py" "$root/tests/test_ndimage.py" "$root/tests/test_pillow.py"
+try sdist ./*.tar.gz

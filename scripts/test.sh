@@ -1,0 +1,10 @@
+#!/bin/sh
+# Builds gblur, installs it into .venv and runs the Rust and Python tests. Arguments go to pytest.
+set -eu
+cd "$(dirname "$0")/.."
+
+python3 -m venv .venv
+.venv/bin/python -m pip install --quiet "pip>=25.1" # The first to read dependency groups.
+.venv/bin/python -m pip install --quiet --group test --group ecosystem .
+cargo test --locked
+.venv/bin/python -m pytest -ra --numprocesses auto --maxprocesses 4 "$@"
