@@ -45,11 +45,14 @@ def test_any_layout_uploads(layout):
     ],
     ids=str,
 )
-@pytest.mark.parametrize("limits", ["gpu", "banded_gpu"])
-def test_options(request, limits, dtype, options):
-    engine, image = request.getfixturevalue(limits), noise((211, 333, 4), dtype)
-    result = engine.blur(gblur.upload(image), **options)
-    engine.exact(by_matrices, image, **options).check(np.asarray(result))
+def test_options(gpu, dtype, options):
+    image = noise((211, 333, 4), dtype)
+    by_matrices(image, **options).check(np.asarray(gpu.blur(gblur.upload(image), **options)))
+
+
+def test_an_array_beyond_one_binding_is_refused_with_a_way_out(banded_gpu):
+    with pytest.raises(gblur.DeviceError, match="NumPy array"):
+        banded_gpu.blur(gblur.upload(noise((300, 400))))
 
 
 def test_each_link_of_a_chain_keeps_its_pixels():

@@ -48,7 +48,7 @@ def test_bad_values(name, value):
         ("mode", "edge", MODES),
         ("nan_policy", "ignore", ["propagate", "omit", "raise"]),
         ("device", "cuda", ["auto", "cpu", "gpu"]),
-        ("iterations", 1234, ["1000"]),
+        ("iterations", 2345, ["1000"]),
         ("radius", -2.5, ["0"]),
         ("downsample", -3, ["1"]),
     ],
@@ -56,7 +56,8 @@ def test_bad_values(name, value):
 def test_messages_give_the_value_and_what_is_allowed(name, value, allowed):
     with pytest.raises(ValueError, match=name) as error:
         gblur.blur(noise((8, 9)), **{name: value})
-    assert [word for word in [str(value), *allowed] if word not in str(error.value)] == []
+    message = str(error.value).replace(",", "")  # Thousands may be grouped.
+    assert [word for word in [str(value), *allowed] if word not in message] == []
 
 
 @pytest.mark.parametrize(

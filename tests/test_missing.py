@@ -126,3 +126,24 @@ def test_every_combination(engine, dtype, alpha, linear_light, nan_policy, maske
     options = {"alpha": alpha, "linear_light": linear_light, "nan_policy": nan_policy}
     engine.check(image, 0.8, **options)
     engine.check(image, 0.5, 2, 2, kernel="tap3", mode="constant", cval=0.6, **options)
+
+
+@pytest.mark.parametrize(
+    ("value", "wrap", "nan_policy"),
+    [
+        (np.nan, np.array, "propagate"),
+        (np.nan, np.ma.array, "propagate"),
+        (np.inf, np.array, "omit"),
+    ],
+    ids=["nan", "nan in a masked array", "infinity under omit"],
+)
+def test_alpha_0_hides_no_non_finite_colour(engine, value, wrap, nan_policy):
+    image = wrap([[value, 0], [1, 1]], "f4")
+    result = engine.blur(image, axes=0, alpha=True, nan_policy=nan_policy)
+    assert not np.isfinite(np.asarray(result)[:, 0]).any()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
+def test_the_default_fill_value_draws_no_warning(dtype):
+    assert gblur.blur(np.ma.array([1, 2, 3], dtype, mask=[0, 1, 0])).dtype == dtype

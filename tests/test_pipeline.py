@@ -117,3 +117,18 @@ def test_tap5_is_a_short_gaussian(engine):
     image = noise((40, 50))
     expected = ndimage.gaussian_filter(image, 1, truncate=2)
     np.testing.assert_allclose(engine.blur(image, kernel="tap5"), expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("shape", "radius", "downsample", "kernel", "filter"),
+    [
+        ((187, 318, 3), 0, (7, 5), "tap3", "bicubic"),
+        ((409, 454, 1), (7, 0), (2, 9), "tap3", "bilinear"),
+        ((167, 290, 3), (162, 7), (8, 7), [1, 0, 0], "anisotropic"),
+    ],
+)
+def test_bands_of_a_wrapped_axis_whose_reduction_skips_pixels(
+    banded_gpu, shape, radius, downsample, kernel, filter
+):
+    options = {"kernel": kernel, "filter": filter, "mode": ("mirror", "wrap")}
+    banded_gpu.check(noise(shape, "u1"), radius, downsample, **options)

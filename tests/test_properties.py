@@ -4,7 +4,7 @@ import os
 
 import gblur
 import numpy as np
-from hypothesis import given, note, seed
+from hypothesis import given, note, seed, settings
 from hypothesis import strategies as st
 from reference.blur import by_matrices
 from reference.borders import ALIASES, MODES
@@ -119,6 +119,26 @@ def test_valid_calls_meet_the_bounds(engines, call, layout, target):
         assert out is None or result is out
         if out is None or target in LAYOUTS:
             np.testing.assert_array_equal(source, image)
+
+
+@seeded
+@settings(max_examples=max(1, settings.default.max_examples // 8))
+@given(st.integers(0, 2**32))
+def test_images_of_many_tiles_and_bands(cpu, banded_gpu, salt):
+    # Drawn uniformly, since hypothesis favours the small values that need no cutting.
+    rng = np.random.default_rng(salt)
+    image = noise((*rng.integers(100, 500, 2), rng.choice([1, 3, 4])), rng.choice(["u1", "f4"]))
+    options = {
+        "radius": rng.choice([0, 0.6, 1, 2.5, 7, 19, 120], 2).tolist(),
+        "downsample": rng.choice([1, 1, 2, 3, 7, 9], 2).tolist(),
+        "iterations": int(rng.integers(3)),
+        "kernel": str(rng.choice(KERNELS)),
+        "filter": str(rng.choice(FILTERS)),
+        "mode": rng.choice(MODES, 2).tolist(),
+    }
+    note(f"{image.shape} {image.dtype} {options}")
+    for engine in (cpu, banded_gpu):
+        engine.check(image, **options)
 
 
 odd_scalars = pick(

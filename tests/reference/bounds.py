@@ -38,8 +38,8 @@ def effect_tolerance(dtype, values):
     """The error allowed in an effect whose input and exact result together hold `values`."""
     if dtype.kind in "iu" and dtype.itemsize == 1:
         return EFFECT_LEVELS
-    rounding = 0.5 if dtype.kind in "iu" else np.finfo(dtype).eps * abs(values).max()
-    return EFFECT_RANGE * np.ptp(values) + rounding
+    # A flat image has no range, so nothing is held tighter than `blur` is.
+    return max(EFFECT_RANGE * np.ptp(values), blur_tolerance(dtype, abs(values).max()))
 
 
 def result_dtype(image, dtype=None):
