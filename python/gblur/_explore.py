@@ -70,6 +70,7 @@ def explore(image: Any, **options: Any) -> Any:
 
     for name, control in controls.items():
         control.description = name
+        control.style.description_width = "7em"
         control.observe(update, "value")
     update()
     panel = widgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
