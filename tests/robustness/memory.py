@@ -6,14 +6,14 @@ from pathlib import Path
 MIB = 1 << 20
 
 
-def used(kind="RssAnon"):
+def used(kind="VmRSS"):
     """Bytes, by the name of their line in /proc/self/status."""
     return 1024 * int(re.search(rf"{kind}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def cap(extra):
-    """Allows `extra` more bytes of private memory. Mapped files do not count."""
+def cap(extra, kind="VmSize"):
+    """Allows `extra` more bytes of address space or, for "VmData", of private writable memory."""
     import resource
 
-    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (used("VmData") + extra, hard))
+    limit = {"VmSize": resource.RLIMIT_AS, "VmData": resource.RLIMIT_DATA}[kind]
+    resource.setrlimit(limit, (used(kind) + extra, resource.getrlimit(limit)[1]))

@@ -12,6 +12,7 @@ from reference.images import noise
 
 from .calls import check_blur
 from .isolation import isolated, needs_adapter
+from .memory import MIB, cap
 
 pytestmark = needs_adapter
 
@@ -108,3 +109,22 @@ def test_running_out_of_memory_at_any_point_leaves_the_device_usable():
     _native.limit_gpu(None, None)
     assert_same_bits(np.asarray(held), image)
     check_blur("auto", "gpu")
+
+
+def test_a_driver_that_runs_out_of_memory_stays_usable():
+    if gblur.devices()[1].kind != "software":
+        pytest.skip("only a software adapter's memory can be capped")
+    fill_the_adapter()
+
+
+@isolated
+def fill_the_adapter():
+    warm_up()
+    image, arrays = np.ones((2000, 2000), "f4"), []
+    gblur.upload(image).wait()
+    cap(200 * MIB)
+    with pytest.raises(gblur.DeviceError, match="out of memory"):
+        arrays.extend(gblur.upload(image) for _ in range(100))
+    assert arrays
+    arrays.clear()
+    check_blur("gpu")

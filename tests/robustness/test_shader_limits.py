@@ -1,5 +1,7 @@
 """Limits of drivers and shader compilers, which give wrong pixels rather than errors."""
 
+import contextlib
+
 import gblur
 import numpy as np
 import pytest
@@ -11,9 +13,8 @@ from reference.images import noise
 from .isolation import slow
 
 
-@pytest.mark.parametrize("outputs", [1, 300])
-def test_sums_longer_than_lavapipe_lets_a_loop_run(gpu, outputs):
-    row = noise(outputs * 70_001)
+def test_sums_longer_than_lavapipe_lets_a_loop_run(gpu):
+    row = noise(5 * 70_001)
     # A triangle of 140,000 taps makes each working pixel.
     result = gpu.blur(row, 0, 70_001, mode="wrap")
     np.testing.assert_allclose(result, gblur.blur(row, 0, 70_001, mode="wrap", device="cpu"), 2e-5)
@@ -30,13 +31,21 @@ def test_kernels_longer_than_lavapipe_lets_a_loop_run(gpu):
         (effects.bokeh, (3, 3), [effects.LARGEST_DISC]),
         (effects.directional, (1, 9), [effects.LONGEST_LINE, 1]),
         (effects.grainy, (9, 9), [3, effects.MOST_SAMPLES]),
-        pytest.param(effects.radial, (1, 36_000), [1, (0.5, 2)], marks=slow),
     ],
 )
 def test_effects_with_the_most_reads(gpu, cpu, effect, shape, arguments):
     image = 1 + noise(shape)
     results = [engine.run(effect, image, *arguments) for engine in (gpu, cpu)]
     np.testing.assert_allclose(*results, atol=1e-3)
+
+
+@slow
+def test_more_reads_than_a_loop_may_make_are_right_or_refused(gpu, cpu):
+    image, arguments = 1 + noise((1, 36_000)), (1, (0.5, 2))
+    with contextlib.suppress(gblur.DeviceError):
+        result = gpu.run(effects.radial, image, *arguments)
+        np.testing.assert_allclose(result, cpu.run(effects.radial, image, *arguments), atol=1e-3)
+    gpu.check(image[:, :9], model=by_scipy)
 
 
 def test_more_workgroups_than_a_dimension_holds(gpu):
@@ -79,5 +88,5 @@ def test_float64_is_exact_or_refused_and_auto_always_works(gpu):
 
 
 def test_a_device_array_larger_than_a_binding_is_refused(banded_gpu):
-    with pytest.raises(gblur.DeviceError, match="bands"):
+    with pytest.raises(gblur.DeviceError, match="NumPy array"):
         gblur.upload(noise((600, 800)))

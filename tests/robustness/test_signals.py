@@ -1,5 +1,6 @@
 """Ctrl-C, and signal handlers that run in the middle of a call."""
 
+import functools
 import os
 import signal
 import threading
@@ -18,18 +19,14 @@ LATENCY = 0.2
 
 def interrupt(call, after):
     """Presses Ctrl-C while `call` is repeated, and returns the seconds that it took to end."""
-    pressed = []
-
-    def press():
-        pressed.append(time.perf_counter())
-        os.kill(os.getpid(), signal.SIGINT)
-
+    # Counting from when it is due includes any wait for the GIL.
+    due = time.perf_counter() + after
     try:
-        threading.Timer(after, press).start()
+        threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT)).start()
         while True:
             call()
     except KeyboardInterrupt:
-        return time.perf_counter() - pressed[0]
+        return time.perf_counter() - due
 
 
 @isolated
@@ -65,8 +62,11 @@ def _ones(*shape, dtype="f4"):
     return np.ones(shape, dtype)
 
 
-def _on_the_gpu(image, **options):
-    return gblur.blur(gblur.upload(image), 10, iterations=100, mode="nearest", **options).wait()
+def _chain(image, **options):
+    on_gpu = gblur.upload(image)
+    for _ in range(3):
+        on_gpu = gblur.blur(on_gpu, 30, iterations=2, mode="nearest", **options)
+    on_gpu.wait()
 
 
 LONG_CALLS = {
@@ -78,7 +78,7 @@ LONG_CALLS = {
     "radial": lambda: (effects.radial, _ones(2048, 2048, 3), 0.8),
     "radius 1e6": lambda: (gblur.blur, _ones(64, 64), 1e6),
     "odd row reduced": lambda: (gblur.blur, _ones(5_000_001), 1, 2),
-    "device array": lambda: (_on_the_gpu, _ones(1024, 1024)),
+    "device arrays": lambda: (_chain, _ones(1024, 1024)),
 }
 
 
@@ -88,12 +88,14 @@ def test_ctrl_c_latency(device):
     """Prints the latencies; see them with `-s` or `-rP`."""
     late = []
     for name, make in LONG_CALLS.items():
-        if name == "device array" and device == "cpu":
+        if name == "device arrays" and device == "cpu":
             continue
-        # This also waits for what the last call left in the queue.
-        check_blur(device)
-        function, *args = make()
-        latency = interrupt(lambda: function(*args, device=device), after=0.3)  # noqa: B023
+        call, latency = functools.partial(*make(), device=device), 0
+        # Early, while it plans, and later.
+        for after in (0.02, 0.3):
+            # This waits for what the last call left in the queue.
+            check_blur(device)
+            latency = max(latency, interrupt(call, after))
         print(f"Ctrl-C on the {device}, {name}: {latency * 1000:.0f} ms", flush=True)
         late += [name] * (latency > LATENCY)
     assert not late, late

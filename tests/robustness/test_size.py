@@ -80,8 +80,8 @@ def test_a_memmap_blurs_into_another_under_a_cap(device, tmp_path):
     source.reshape(repeats, *rows.shape)[:] = rows
     # Threads and drivers take their own memory first.
     gblur.blur(rows, RADIUS, device=device)
-    before = used()
-    cap(source.nbytes // 4)
+    before = used("VmData")
+    cap(source.nbytes // 4, "VmData")
     gblur.blur(source, RADIUS, mode="wrap", out=out, device=device)
-    assert used() - before < source.nbytes // 4
+    assert used("VmData") - before < source.nbytes // 4
     check_repeats(np.asarray(out), pattern)

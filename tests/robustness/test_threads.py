@@ -58,7 +58,6 @@ def test_other_threads_run_and_blur_during_a_long_call(device):
     time.sleep(0.2)
     check_blur(device)
     assert caller.is_alive()
-    os._exit(0)
 
 
 def test_omp_num_threads_bounds_the_pool(monkeypatch):
