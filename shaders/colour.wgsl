@@ -13,16 +13,16 @@ fn full_scale() -> Real {
 
 // `index` is of an element in the working order, where alpha ends each pixel.
 fn alpha_of(index: i32) -> i32 {
-    return index | (p.channels - 1);
+    return index | (CHANNELS - 1);
 }
 
 fn is_colour(index: i32) -> bool {
-    return p.channels == 1 || index != alpha_of(index);
+    return CHANNELS == 1 || index != alpha_of(index);
 }
 
 // Swaps two neighbouring axes of `rows` by `columns`, within any number of axes before them.
 fn transposed(index: i32, rows: i32, columns: i32) -> i32 {
-    if rows == 1 || columns == 1 {
+    if CHANNELS == 1 || p.channel_stride == 1 {
         return index;
     }
     let row = quotient(index, columns);

@@ -1,10 +1,29 @@
-// The mean over a disc. A workgroup takes one channel of a stretch of a row, and grows the pairs and
+// The mean over a disc. A workgroup takes a stretch of a row, and grows the pairs and
 // columns that `plan::Disc` describes one height at a time.
 
 @group(0) @binding(1) var<storage> radius_map: array<f32>;
 
-var<workgroup> pairs: array<Real, THREADS + 2 * MOST_REACH>;
-var<workgroup> columns: array<Real, THREADS + 2 * MOST_REACH>;
+// The stretch and its reach on both sides fit in HELD pixels, and each thread looks after SHARE of them.
+const SHARE = (HELD + THREADS - 1) / THREADS;
+
+// The pairs, then the columns, each a channel at a time.
+var<workgroup> sums: array<Real, 2 * PER_THREAD * HELD>;
+const PAIRS = 0;
+const COLUMNS = PER_THREAD * HELD;
+
+fn keep(at: i32, pixel: Pixel) {
+    for (var channel = 0; channel < PER_THREAD; channel++) {
+        sums[at + channel * HELD] = pixel[channel];
+    }
+}
+
+fn both_sides(at: i32, dx: i32) -> Pixel {
+    var pixel = Pixel();
+    for (var channel = 0; channel < PER_THREAD; channel++) {
+        pixel[channel] = sums[at + channel * HELD + dx] + select(sums[at + channel * HELD - dx], 0.0, dx == 0);
+    }
+    return pixel;
+}
 
 fn constant(index: i32) -> Real {
     return reals[p.constants + index];
@@ -38,9 +57,11 @@ fn sides(offset: i32) -> i32 {
 @compute @workgroup_size(THREADS)
 fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
     let number = group_number(group);
-    let stretch = quotient(number, p.channels);
+    let parts = p.channels / PER_THREAD;
+    let stretch = quotient(number, parts);
     let line = quotient(stretch, p.stretches);
-    let first = (line * p.columns + (stretch - line * p.stretches) * THREADS) * p.channels + number - stretch * p.channels;
+    let first_pixel = line * p.columns + (stretch - line * p.stretches) * THREADS;
+    let first = first_pixel * p.channels + (number - stretch * parts) * PER_THREAD;
     if first >= p.count {
         return;
     }
@@ -51,26 +72,32 @@ fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let radius = radius_at(start.y, start.x + thread);
     let headroom = constant(1);
 
-    var sum: Real = 0.0;
+    var own: array<i32, SHARE>;
+    var pairs: array<Pixel, SHARE>;
+    var columns = array<Pixel, SHARE>();
+    for (var i = 0; i < SHARE; i++) {
+        own[i] = start.own + min(i32(local) + i * THREADS - p.reach, pixels + p.reach - 1) * p.channels;
+        pairs[i] = read_pixel(own[i]) * headroom;
+    }
+    var sum = Pixel();
     var area: Real = 0.0;
     var covered = count_within(f32(radius) - 0.5, 0);
     for (var height = 0; height <= p.reach; height++) {
-        for (var i = i32(local); i < pixels + 2 * p.reach; i += THREADS) {
-            let own = start.own + (i - p.reach) * p.channels;
-            var pair = source[own + height * source_pitch()] * headroom;
-            var column = pair;
-            if height > 0 {
-                pair += source[own - height * source_pitch()] * headroom;
-                column = columns[i] + pair;
+        // The next pairs are read now, so that they arrive while this height is added up.
+        let next = min(height + 1, p.reach) * source_pitch();
+        for (var i = 0; i < SHARE; i++) {
+            if i32(local) + i * THREADS < pixels + 2 * p.reach {
+                columns[i] += pairs[i];
+                keep(PAIRS + i32(local) + i * THREADS, pairs[i]);
+                keep(COLUMNS + i32(local) + i * THREADS, columns[i]);
+                pairs[i] = read_pixel(own[i] + next) * headroom + read_pixel(own[i] - next) * headroom;
             }
-            pairs[i] = pair;
-            columns[i] = column;
         }
         workgroupBarrier();
 
         let taller = min(covered, count_within(f32(radius) - 0.5, height + 1));
         for (var dx = taller; dx < covered; dx++) {
-            sum += columns[centre + dx] + select(columns[centre - dx], 0.0, dx == 0);
+            sum += both_sides(COLUMNS + centre, dx);
             area += Real(sides(dx) * (2 * height + 1));
         }
         for (var dx = covered; dx <= p.reach; dx++) {
@@ -78,13 +105,13 @@ fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
             if weight <= 0.0 {
                 break;
             }
-            sum += weight * (pairs[centre + dx] + select(pairs[centre - dx], 0.0, dx == 0));
+            sum += weight * both_sides(PAIRS + centre, dx);
             area += weight * Real(sides(dx) * sides(height));
         }
         covered = taller;
         workgroupBarrier();
     }
     if i32(local) < pixels {
-        output[first + thread * p.channels] = sum / (area * headroom);
+        write_pixel(first + thread * p.channels, sum / (area * headroom));
     }
 }

@@ -18,23 +18,24 @@ fn jitter(pixel: vec2<i32>, read: i32) -> vec2<Real> {
     return vec2<Real>(stir(first ^ (first >> vec3(16u))).yx >> vec2(8u)) * 0x1p-23 - 1.0;
 }
 
-fn between(a: Real, b: Real, t: Real) -> Real {
+fn between(a: Pixel, b: Pixel, t: Real) -> Pixel {
     return a * (1.0 - t) + b * t;
 }
 
 // A neighbour of no weight is not read.
-fn linear_read(own: i32, offset: vec2<Real>) -> Real {
+fn linear_read(own: i32, offset: vec2<Real>) -> Pixel {
     let whole = floor(offset);
     let t = offset - whole;
     let at = own + i32(whole.x) * source_pitch() + i32(whole.y) * p.channels;
     let below = select(0, source_pitch(), t.x > 0.0);
     let beside = at + select(0, p.channels, t.y > 0.0);
-    return between(between(source[at], source[at + below], t.x), between(source[beside], source[beside + below], t.x), t.y);
+    let left = between(read_pixel(at), read_pixel(at + below), t.x);
+    return between(left, between(read_pixel(beside), read_pixel(beside + below), t.x), t.y);
 }
 
 @compute @workgroup_size(THREADS)
 fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let index = thread_number(group, local);
+    let index = thread_number(group, local) * PER_THREAD;
     if index >= p.count {
         return;
     }
@@ -46,7 +47,7 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     let reads = read_count(vec2<f32>(centre) - vec2<f32>(pixel), f32(pull));
     let share = 1.0 / Real(reads);
 
-    var sum: Real = 0.0;
+    var sum = Pixel();
     for (var read = 0; read < reads; read++) {
         var offset = (centre - vec2<Real>(pixel)) * ((Real(read) + 0.5) * pull * share);
         if scatter > 0.0 {
@@ -54,5 +55,5 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
         }
         sum += linear_read(place.own, offset) * share;
     }
-    output[index] = sum;
+    write_pixel(index, sum);
 }

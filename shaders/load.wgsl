@@ -16,52 +16,62 @@ fn from_half(bits: u32) -> f32 {
 }
 
 fn element(index: i32) -> Real {
-    let at = u32(transposed(index, p.channel_stride, p.channels));
-    if p.size == 8 {
-        if p.kind == FLOAT {
+    let at = u32(transposed(index, p.channel_stride, CHANNELS));
+    if SIZE == 8 {
+        if KIND == FLOAT {
             return doubles[at];
         }
         let high = words[2u * at + 1u];
-        return select(Real(high), Real(i32(high)), p.kind == SIGNED) * WORD + Real(words[2u * at]);
+        return select(Real(high), Real(i32(high)), KIND == SIGNED) * WORD + Real(words[2u * at]);
     }
-    let byte = at * u32(p.size);
-    let spare = 32u - 8u * u32(p.size);
+    let byte = at * u32(SIZE);
+    let spare = 32u - 8u * u32(min(SIZE, 4));
     let top = words[byte >> 2u] << (spare - 8u * (byte & 3u));
-    switch p.kind {
+    switch KIND {
         case SIGNED: { return Real(i32(top) >> spare); }
-        case FLOAT: { return Real(select(bitcast<f32>(top), from_half(top >> 16u), p.size == 2)); }
+        case FLOAT: { return Real(select(bitcast<f32>(top), from_half(top >> 16u), SIZE == 2)); }
         case BOOL: { return Real(min(top >> spare, 1u)); }
         default: { return Real(top >> spare); }
     }
 }
 
 fn is_missing(index: i32, value: Real) -> bool {
-    let masked = p.masked == 1 && extractBits(mask[index >> 2u], 8u * u32(index & 3), 8u) != 0u;
-    return masked || (p.omit_nan == 1 && is_nan(value));
+    let masked = MASKED == 1 && extractBits(mask[index >> 2u], 8u * u32(index & 3), 8u) != 0u;
+    return masked || (OMIT_NAN == 1 && is_nan(value));
 }
 
-@compute @workgroup_size(THREADS)
-fn load(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let index = thread_number(group, local);
-    if index >= p.count {
-        return;
-    }
-    var value = element(index);
+fn load_element(index: i32, given: Real) {
+    var value = given;
     var weight: Real = 1.0;
     var missing = is_missing(index, value);
-    if p.linear_light == 1 && is_colour(index) {
+    if LINEAR_LIGHT == 1 && is_colour(index) {
         value = decode(value * reals[p.constants + 1]) * full_scale();
     }
-    if p.straight_alpha == 1 && is_colour(index) {
+    if STRAIGHT_ALPHA == 1 && is_colour(index) {
         let alpha = element(alpha_of(index));
         missing |= is_missing(alpha_of(index), alpha);
         weight = alpha * reals[p.constants + 1];
         value *= weight;
     }
-    if p.paired == 1 {
-        output[2 * index] = select(value, 0.0, missing || weight == 0.0);
+    if PAIRED == 1 {
+        output[2 * index] = select(value, 0.0, missing);
         output[2 * index + 1] = select(weight, 0.0, missing);
     } else {
         output[index] = value;
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn load(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let first = group_number(group) * THREADS * PER_THREAD + i32(local);
+    // Reading everything first keeps the reads in flight together.
+    var values: array<Real, PER_THREAD>;
+    for (var i = 0; i < PER_THREAD; i++) {
+        values[i] = element(min(first + i * THREADS, p.count - 1));
+    }
+    for (var i = 0; i < PER_THREAD; i++) {
+        if first + i * THREADS < p.count {
+            load_element(first + i * THREADS, values[i]);
+        }
     }
 }

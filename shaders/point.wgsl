@@ -25,20 +25,28 @@ fn knee(value: Real, threshold: Real) -> Real {
     return select(max(value - threshold, soft), value, is_nan(value));
 }
 
-@compute @workgroup_size(THREADS)
-fn point(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let index = thread_number(group, local);
-    if index >= p.count {
-        return;
-    }
-    if p.kind == KNEE {
-        output[index] = knee(input0[index], reals[p.constants + 8]) * reals[p.constants + (index & 7)];
-        return;
+fn combined(index: i32) -> Real {
+    if KIND == KNEE {
+        return knee(input0[index], reals[p.constants + 8]) * reals[p.constants + (index & 7)];
     }
     var sum: Real = 0.0;
-    for (var which = 0; which < p.inputs; which++) {
+    for (var which = 0; which < INPUTS; which++) {
         let value = input(which, index);
-        sum = fma(value, select(value, reals[p.constants + which], p.kind == BLEND), sum);
+        sum = fma(value, select(value, reals[p.constants + which], KIND == BLEND), sum);
     }
-    output[index] = select(sum, sqrt(sum), p.kind == MAGNITUDE);
+    return select(sum, sqrt(sum), KIND == MAGNITUDE);
+}
+
+@compute @workgroup_size(THREADS)
+fn point(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
+    let first = group_number(group) * THREADS * PER_THREAD + i32(local);
+    var values: array<Real, PER_THREAD>;
+    for (var i = 0; i < PER_THREAD; i++) {
+        values[i] = combined(min(first + i * THREADS, p.count - 1));
+    }
+    for (var i = 0; i < PER_THREAD; i++) {
+        if first + i * THREADS < p.count {
+            output[first + i * THREADS] = values[i];
+        }
+    }
 }

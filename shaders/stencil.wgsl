@@ -2,18 +2,31 @@
 
 @compute @workgroup_size(THREADS)
 fn stencil(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
-    let index = thread_number(group, local);
-    if index >= p.count {
+    let first = group_number(group) * THREADS * PER_THREAD + i32(local);
+    if first >= p.count {
         return;
     }
-    let own = locate(index).own;
-    var total: Real = 0.0;
-    for (var block = 0; block < p.taps; block += BLOCK) {
-        var sum: Real = 0.0;
-        for (var tap = block; tap < min(p.taps, block + BLOCK); tap++) {
-            sum = fma(source[own + ints[p.shifts + tap]], reals[p.weights + tap], sum);
-        }
-        total += sum;
+    var own: array<i32, PER_THREAD>;
+    for (var i = 0; i < PER_THREAD; i++) {
+        own[i] = locate(min(first + i * THREADS, p.count - 1)).own;
     }
-    output[index] = total;
+    var totals = array<Real, PER_THREAD>();
+    for (var block = 0; block < p.taps; block += BLOCK) {
+        var sums = array<Real, PER_THREAD>();
+        for (var tap = block; tap < min(p.taps, block + BLOCK); tap++) {
+            let shift = ints[p.shifts + tap];
+            let weight = reals[p.weights + tap];
+            for (var i = 0; i < PER_THREAD; i++) {
+                sums[i] = fma(source[own[i] + shift], weight, sums[i]);
+            }
+        }
+        for (var i = 0; i < PER_THREAD; i++) {
+            totals[i] += sums[i];
+        }
+    }
+    for (var i = 0; i < PER_THREAD; i++) {
+        if first + i * THREADS < p.count {
+            output[first + i * THREADS] = totals[i];
+        }
+    }
 }

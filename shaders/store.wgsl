@@ -18,7 +18,7 @@ fn divide(value: Real, weight: Real) -> Real {
 }
 
 fn renormalised(index: i32) -> Real {
-    if p.paired == 0 {
+    if PAIRED == 0 {
         return source[index];
     }
     let weight = source[2 * index + 1];
@@ -27,21 +27,21 @@ fn renormalised(index: i32) -> Real {
 }
 
 fn finished(at: i32) -> Real {
-    let index = transposed(at, p.channels, p.channel_stride);
+    let index = transposed(at, CHANNELS, p.channel_stride);
     var value = renormalised(index);
     if !is_colour(index) {
-        return select(full_scale(), value, p.straight_alpha == 1);
+        return select(full_scale(), value, STRAIGHT_ALPHA == 1);
     }
-    if p.straight_alpha == 1 {
+    if STRAIGHT_ALPHA == 1 {
         let alpha = renormalised(alpha_of(index)) * reals[p.constants + 1];
         if !is_nan(alpha) && abs(alpha) < FAINTEST {
             return 0.0;
         }
-        if p.paired == 0 {
+        if PAIRED == 0 {
             value = divide(value, alpha);
         }
     }
-    if p.linear_light == 1 {
+    if LINEAR_LIGHT == 1 {
         value = encode(value * reals[p.constants + 1]) * full_scale();
     }
     return value;
@@ -70,11 +70,10 @@ fn bits_of(whole: Real) -> u32 {
 @compute @workgroup_size(THREADS)
 fn store(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) local: u32) {
     let number = thread_number(group, local);
-    let per_word = max(1, quotient(4, p.size));
-    if number * per_word >= p.count {
+    if number * PER_THREAD >= p.count {
         return;
     }
-    if p.size == 8 {
+    if SIZE == 8 {
         let whole = to_integer(finished(number));
         // The largest value rounds up to a power of two, which is one too many.
         let over = whole == reals[p.constants + 3];
@@ -84,15 +83,15 @@ fn store(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_inde
         return;
     }
     var word = 0u;
-    for (var i = 0; i < min(per_word, p.count - number * per_word); i++) {
-        let value = finished(number * per_word + i);
+    for (var i = 0; i < PER_THREAD; i++) {
+        let value = finished(min(number * PER_THREAD + i, p.count - 1));
         var bits = bitcast<u32>(f32(value));
-        if p.kind != FLOAT {
+        if KIND != FLOAT {
             bits = bits_of(to_integer(value));
-        } else if p.size == 2 {
+        } else if SIZE == 2 {
             bits = to_half(f32(value));
         }
-        word = insertBits(word, bits, u32(8 * p.size * i), u32(8 * p.size));
+        word = insertBits(word, bits, u32(8 * SIZE * i), u32(32 / PER_THREAD));
     }
     words[number] = word;
 }

@@ -11,7 +11,7 @@ use wgpu::DeviceType;
 static OWNER: AtomicU32 = AtomicU32::new(0);
 /// Never dropped: dropping a queue waits without limit, and drivers crash when torn down at exit.
 static ADAPTERS: OnceLock<Vec<Adapter>> = OnceLock::new();
-/// Held for everything done with a driver. Drivers crash on concurrent start-up, and a poll on one thread
+/// Held to start, feed and poll a device. Drivers crash on concurrent start-up, and a poll on one thread
 /// can return before another has run its callbacks.
 static TURN: Mutex<()> = Mutex::new(());
 
@@ -138,8 +138,8 @@ fn enumerate() -> Result<Vec<Adapter>> {
 
 /// Lets work in flight finish and keeps all threads out of the drivers from then on, for the process to exit.
 pub fn retire() {
-    if OWNER.load(SeqCst) == std::process::id() {
-        std::mem::forget(take_turn());
+    if let Ok(turn) = take_turn() {
+        std::mem::forget(turn);
         ADAPTERS
             .get()
             .into_iter()
@@ -160,7 +160,7 @@ impl QuietMesa {
         let is_unset = |name| std::env::var_os(name).is_none();
         (cfg!(target_os = "linux") && is_unset("XDG_RUNTIME_DIR") && is_unset(Self::SWITCH)).then(|| {
             // SAFETY: a C thread that reads the environment at this instant could race with the write. The
-            // loader offers no other switch, and Python's own `os.environ` takes the same risk.
+            // loader offers no other switch, and this happens once in a process.
             unsafe { std::env::set_var(Self::SWITCH, "1") };
             Self
         })

@@ -6,7 +6,9 @@ use super::submit::Caches;
 use crate::error::{Error, Result, catch_panic};
 use crate::watch::Watch;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+const SHORT_WAIT: Duration = Duration::from_millis(1);
 
 pub struct Gpu {
     pub(super) adapter: &'static Adapter,
@@ -86,7 +88,10 @@ impl Gpu {
         watch: &mut Watch,
         fraction: f64,
     ) -> Result<()> {
-        while !self.exclusively(|_| self.poll(Some(submission), Duration::from_millis(20)))? {
+        let start = Instant::now();
+        // Sleeping in the driver would add as much again to a short wait.
+        let timeout = || Duration::from_millis(if start.elapsed() < SHORT_WAIT { 0 } else { 20 });
+        while !self.exclusively(|_| self.poll(Some(submission), timeout()))? {
             watch.check(fraction)?;
         }
         Ok(())

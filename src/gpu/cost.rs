@@ -13,7 +13,7 @@ use crate::threads;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Times are in nanoseconds.
-const SUBMISSION: f64 = 90_000.0;
+const SUBMISSION: f64 = 120_000.0;
 const DISPATCH: f64 = 6_000.0;
 const BUS_BYTE: f64 = 0.024;
 /// One thread copying a byte to or from a staging buffer; more than `COPYING_THREADS` do not help.
@@ -21,11 +21,14 @@ const STAGING_BYTE: f64 = 0.2;
 const COPYING_THREADS: usize = 7;
 const SCATTERED_ELEMENT: f64 = 0.5;
 /// On a discrete GPU: a multiply-add from registers, and a byte of its own memory.
-const STEP: f64 = 1.5e-4;
+const STEP: f64 = 1.2e-4;
 const MEMORY_BYTE: f64 = 6e-4;
 /// Bounds on a band. Its staging memory is the host's, and a system resets a GPU that is busy for long.
-const STAGED_BYTES: f64 = (24 << 20) as f64;
+const STAGED_BYTES: f64 = (40 << 20) as f64;
 const LONGEST_BAND: f64 = 25e6;
+
+/// lavapipe silently ends an invocation's loops after 65,535 turns.
+const LONGEST_LOOP: usize = 30_000;
 
 /// Shaders index with `i32`. Tests lower this to get many bands from small images.
 static BINDING_LIMIT: AtomicUsize = AtomicUsize::new(LARGEST_BINDING);
@@ -58,8 +61,36 @@ impl GpuCost {
         MEMORY_LIMIT.store(memory_bytes.unwrap_or(usize::MAX), SeqCst);
     }
 
-    pub(super) fn admit(&self, recording: &Recording, adapter: &Adapter) -> Result<()> {
+    /// How many times longer shaders take than on a discrete GPU.
+    fn slowness(&self) -> f64 {
+        match self.class {
+            Class::Discrete => 1.0,
+            Class::Integrated => 12.0,
+            Class::Software => 2000.0,
+        }
+    }
+
+    /// Records a tile, if the adapter can run it.
+    pub(super) fn record(
+        adapter: &Adapter,
+        plan: &Plan,
+        tile: &Tile,
+        channel_stride: usize,
+    ) -> Result<Recording> {
+        let cost = Self::new(Some(adapter), false);
+        let recording =
+            Recording::new(plan, tile, channel_stride, LONGEST_BAND / (4.0 * STEP * cost.slowness()));
+        cost.admit(&recording, adapter).map(|()| recording)
+    }
+
+    fn admit(&self, recording: &Recording, adapter: &Adapter) -> Result<()> {
         adapter.check_precision(recording.double)?;
+        if recording.longest_loop > LONGEST_LOOP {
+            let reads = recording.longest_loop;
+            return Err(Error::Device(format!(
+                "a pixel would make {reads} reads, and shaders allow {LONGEST_LOOP}. Pass device=\"cpu\""
+            )));
+        }
         self.admit_bytes(recording.slots.iter().copied().fold(recording.constants.len(), usize::max), adapter)
     }
 
@@ -67,7 +98,7 @@ impl GpuCost {
         let (name, limit) = (&adapter.name, self.binding_bytes);
         if bytes > limit {
             return Err(Error::Device(format!(
-                "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. Pass a NumPy array with device=\"auto\", which is cut into bands"
+                "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit one buffer; a NumPy array with device=\"auto\" has no such limit"
             )));
         }
         Ok(())
@@ -103,7 +134,7 @@ impl CostModel for GpuCost {
                     pass.taps.mean_count()
                 }
                 Op::Axis(pass) => 5.0 * pass.taps.mean_count(),
-                Op::Plane(pass) => 3.0 * pass.work(&node.shape),
+                Op::Plane(pass) => 6.0 * pass.work(&node.shape),
                 _ => 0.0,
             };
             // Most GPUs are far slower in float64.
@@ -116,11 +147,7 @@ impl CostModel for GpuCost {
         if excess > 1.0 {
             return 1e18 * excess;
         }
-        shaders *= match self.class {
-            Class::Discrete => 1.0,
-            Class::Integrated => 12.0,
-            Class::Software => 500.0,
-        };
+        shaders *= self.slowness();
         let device = staged * BUS_BYTE + shaders + SUBMISSION / 2.0;
         // The two sides overlap, except for one band's worth at the ends.
         (count * host.max(device) + host.min(device))

@@ -10,9 +10,7 @@ use std::time::Duration;
 use wgpu::BufferUsages;
 
 const KEPT_BYTES: usize = 1 << 30;
-const KEPT_BUFFERS: usize = 64;
-/// Uploads that may wait in the queue before a further one waits for them.
-const PENDING_UPLOADS: usize = 8;
+const KEPT_BUFFERS: usize = 128;
 
 /// Lets tests run out of memory.
 pub static MEMORY_LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
@@ -96,8 +94,15 @@ impl Drop for Lease {
     fn drop(&mut self) {
         // A forked child leaks the buffer: merely dropping it would hang.
         if check_process().is_ok() {
-            self.gpu.pool.spare().extend(self.pooled.take());
-            self.gpu.pool.trim(KEPT_BYTES);
+            let pool = &self.gpu.pool;
+            // A download that was abandoned would never become ready.
+            if let Some(abandoned) =
+                self.pooled.take_if(|pooled| pooled.role == Role::Download && !pooled.ready.load(SeqCst))
+            {
+                pool.allocated.fetch_sub(abandoned.size(), SeqCst);
+            }
+            pool.spare().extend(self.pooled.take());
+            pool.trim(KEPT_BYTES);
         }
     }
 }
@@ -110,14 +115,9 @@ impl Gpu {
         let size = bytes
             .next_multiple_of((bytes.next_power_of_two() / 8).max(4096))
             .min(self.device.limits().max_buffer_size as usize);
-        let is_pending = |pooled: &&Pooled| pooled.role == Role::Upload && !pooled.ready.load(SeqCst);
-        if role == Role::Upload
-            && let pending @ 1.. = { self.pool.spare().iter().filter(is_pending).count() }
-        {
-            self.poll(
-                None,
-                if pending < PENDING_UPLOADS { Duration::ZERO } else { Duration::from_millis(100) },
-            )?;
+        if role == Role::Upload {
+            // Earlier uploads are mapped again as the device is polled.
+            self.poll(None, Duration::ZERO)?;
         }
         let limit = MEMORY_LIMIT.load(SeqCst);
         if self.pool.allocated() > limit {
@@ -126,11 +126,10 @@ impl Gpu {
         let spare = {
             let mut spare = self.pool.spare();
             let fits = |pooled: &Pooled| {
-                pooled.role == role
-                    && (size..size + size / 2).contains(&pooled.size())
-                    && pooled.ready.load(SeqCst)
+                pooled.role == role && (size..=2 * size).contains(&pooled.size()) && pooled.ready.load(SeqCst)
             };
-            spare.iter().rposition(fits).map(|index| spare.remove(index))
+            let fitting = (0..spare.len()).rev().filter(|&index| fits(&spare[index]));
+            fitting.min_by_key(|&index| spare[index].size()).map(|index| spare.remove(index))
         };
         let pooled = spare.or_else(|| self.allocate(role, size, limit)).or_else(|| {
             self.pool.trim(0);

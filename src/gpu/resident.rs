@@ -1,7 +1,7 @@
 //! Arrays that stay on the GPU between calls. They never change, so they may share a buffer.
 
 use super::pool::Lease;
-use super::record::Recording;
+use super::submit::Batch;
 use super::{Download, Gpu, GpuCost};
 use crate::array::{Element, View};
 use crate::error::Result;
@@ -19,22 +19,28 @@ pub struct Resident {
 
 impl Resident {
     /// Returns as soon as `source` has been read.
-    pub fn upload(gpu: &'static Gpu, source: &View) -> Result<Self> {
+    pub fn upload(gpu: &'static Gpu, source: &View, watch: &mut Watch) -> Result<Self> {
         let (region, element) = (&source.layout.region, source.layout.element);
         GpuCost::new(Some(gpu.adapter), false).admit_bytes(region.size() * element.size(), gpu.adapter)?;
-        let (buffer, submission) = gpu.submit(|batch| batch.upload(source, region))?;
+        let (buffer, submission) = gpu.submit(|batch| batch.upload(source, region), watch, 0.0)?;
         Ok(Self { buffer, submission, element, size: region.size() })
     }
 
     /// Queues a plan over the whole array. `others` are its further sources, from the host.
-    pub fn run(&self, plan: &Plan, channel_stride: usize, others: &[View]) -> Result<Self> {
-        let (gpu, recording) = (self.buffer.gpu, Recording::new(plan, &Tile::whole(plan), channel_stride));
-        GpuCost::new(Some(gpu.adapter), false).admit(&recording, gpu.adapter)?;
-        let (buffer, submission) = gpu.submit(|batch| {
+    pub fn run(
+        &self,
+        plan: &Plan,
+        channel_stride: usize,
+        others: &[View],
+        watch: &mut Watch,
+    ) -> Result<Self> {
+        let gpu = self.buffer.gpu;
+        let recording = GpuCost::record(gpu.adapter, plan, &Tile::whole(plan), channel_stride)?;
+        let inputs = |batch: &mut Batch| {
             let others = others.iter().map(|view| batch.upload(view, &view.layout.region));
-            let inputs = [Ok(self.buffer.clone())].into_iter().chain(others).collect::<Result<_>>()?;
-            batch.run(&recording, inputs)
-        })?;
+            [Ok(self.buffer.clone())].into_iter().chain(others).collect()
+        };
+        let (buffer, submission) = gpu.run(&recording, inputs, |_, output| Ok(output), watch, 0.0)?;
         Ok(Self { buffer, submission, element: plan.pixels.output, size: self.size })
     }
 
@@ -42,7 +48,7 @@ impl Resident {
         self.buffer.gpu.wait(&self.submission, watch, 0.0)
     }
 
-    pub fn download(&self) -> Result<Download> {
-        self.buffer.gpu.download(|_| Ok(self.buffer.clone()))
+    pub fn download(&self, watch: &mut Watch) -> Result<Download> {
+        self.buffer.gpu.submit(|batch| batch.download(&self.buffer), watch, 0.0).map(Download::from)
     }
 }

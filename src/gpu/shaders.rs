@@ -1,7 +1,7 @@
 //! The compute shaders, and the constants that they share with the host.
 
 use super::record::Parameters;
-use crate::plan::{BLOCK, Disc, MAX_INPUTS};
+use crate::plan::{BLOCK, MAX_INPUTS};
 
 pub const THREADS: usize = 256;
 /// Outputs per thread in `convolve`. It divides [`BLOCK`].
@@ -9,7 +9,7 @@ pub const OUTPUTS: usize = 9;
 /// The most lanes that one workgroup of `convolve` takes.
 pub const MOST_LANES: usize = 16;
 /// The most workgroup memory that a shader uses.
-pub const WORKGROUP_ELEMENTS: usize = THREADS * OUTPUTS + BLOCK * (MOST_LANES + 1);
+pub const WORKGROUP_ELEMENTS: usize = THREADS * (OUTPUTS + 1) + BLOCK * (MOST_LANES + 1);
 pub const GROUPS_PER_ROW: usize = 4096;
 pub const IMMEDIATE_BYTES: u32 = 128;
 
@@ -45,18 +45,30 @@ impl Shader {
             Self::Resample => ("resample", wgsl!("axis", "resample")),
             Self::Point => ("point", wgsl!("point")),
             Self::Stencil => ("stencil", wgsl!("plane", "stencil")),
-            Self::Disc => ("disc", wgsl!("plane", "disc")),
-            Self::Gather => ("gather", wgsl!("plane", "gather")),
+            Self::Disc => ("disc", wgsl!("plane", "pixel", "disc")),
+            Self::Gather => ("gather", wgsl!("plane", "pixel", "gather")),
         }
     }
+}
 
+/// A shader with all that is compiled into it. Only types, options and widths are: sizes and weights are data,
+/// so there are few programs.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub shader: Shader,
+    pub double: bool,
+    pub constants: Parameters,
+}
+
+impl Program {
     /// The struct of parameters is written from their names, so the two sides cannot drift apart.
-    fn source(self, double: bool, parameters: &Parameters) -> String {
-        let (text, names) = (self.entry_point_and_text().1, parameters.iter().map(|(name, _)| name));
+    fn source(&self, parameters: &Parameters) -> String {
+        let constants: String =
+            self.constants.iter().map(|(name, value)| format!("const {name} = {value};")).collect();
+        let (text, names) = (self.shader.entry_point_and_text().1, parameters.iter().map(|(name, _)| name));
         let (extension, real, largest) =
-            if double { ("enable wgpu_f64;", "f64", f64::MAX) } else { ("", "f32", f32::MAX.into()) };
-        let (fields, most_reach) =
-            (names.map(|name| format!("{name}: i32,")).collect::<String>(), Disc::LARGEST_RADIUS);
+            if self.double { ("enable wgpu_f64;", "f64", f64::MAX) } else { ("", "f32", f32::MAX.into()) };
+        let fields: String = names.map(|name| format!("{name}: i32,")).collect();
         format!(
             "{extension}{text}
             alias Real = {real};
@@ -64,8 +76,7 @@ impl Shader {
             const THREADS = {THREADS};
             const BLOCK = {BLOCK};
             const OUTPUTS = {OUTPUTS};
-            const MOST_LANES = {MOST_LANES};
-            const MOST_REACH = {most_reach};
+            {constants}
             const GROUPS_PER_ROW = {GROUPS_PER_ROW};
             struct Parameters {{ {fields} }}
             var<immediate> p: Parameters;"
@@ -73,21 +84,24 @@ impl Shader {
     }
 
     pub fn compile(
-        self,
+        &self,
         device: &wgpu::Device,
         layout: &wgpu::PipelineLayout,
-        double: bool,
         parameters: &Parameters,
     ) -> wgpu::ComputePipeline {
-        let (entry_point, source) = (self.entry_point_and_text().0, self.source(double, parameters));
-        // Guarding loops against running for ever stops them being unrolled, which makes `convolve` many times slower.
-        let checks =
-            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        let (entry_point, source) = (self.shader.entry_point_and_text().0, self.source(parameters));
+        // `convolve` keeps small arrays in registers, and is many times slower with either kind of check.
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: false,
+            bounds_checks: self.shader != Shader::Convolve,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(entry_point),
             source: wgpu::ShaderSource::Wgsl(source.into()),
         };
-        // SAFETY: every loop in the shaders counts up to a bound that does not change.
+        // SAFETY: every loop in the shaders counts up to a bound that does not change. `convolve` clamps its
+        // rows and lanes to the recorded sizes, and none of its indices depends on a pixel.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry_point),
@@ -136,11 +150,11 @@ mod tests {
                 effects::bokeh(&canvas, 9.0, true),
                 effects::grainy(&canvas, 2.0, 1, 0),
             ];
-            for Recording { double, dispatches, .. } in
-                plans.iter().map(|plan| Recording::new(plan, &Tile::whole(plan), 1))
+            for Recording { dispatches, .. } in
+                plans.iter().map(|plan| Recording::new(plan, &Tile::whole(plan), 1, 1e9))
             {
-                for dispatch in dispatches.iter().filter(|dispatch| seen.insert((dispatch.shader, double))) {
-                    let source = dispatch.shader.source(double, &dispatch.parameters);
+                for dispatch in dispatches.iter().filter(|dispatch| seen.insert(dispatch.program.clone())) {
+                    let source = dispatch.program.source(&dispatch.parameters);
                     let module = wgsl::parse_str(&source)
                         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
                     let outcome =
@@ -150,6 +164,7 @@ mod tests {
                 }
             }
         }
-        assert_eq!(seen.len(), 2 * 8 + 1);
+        let shaders: HashSet<_> = seen.iter().map(|program| (program.shader, program.double)).collect();
+        assert_eq!(shaders.len(), 2 * 8 + 1);
     }
 }

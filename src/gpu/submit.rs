@@ -1,17 +1,20 @@
 //! Encodes recordings and submits them.
 
 use super::Gpu;
+use super::adapters::Class;
 use super::pool::{Lease, Role};
-use super::record::{Dispatch, MOST_WORK, Recording};
-use super::shaders::{BINDINGS, GROUPS_PER_ROW, IMMEDIATE_BYTES, Shader};
+use super::record::{Dispatch, Recording};
+use super::shaders::{BINDINGS, GROUPS_PER_ROW, IMMEDIATE_BYTES, Program};
 use crate::array::{Element, Layout, Region, View};
 use crate::error::Result;
 use crate::plan::MAX_INPUTS;
-use std::collections::HashMap;
+use crate::watch::Watch;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use wgpu::util::DeviceExt;
 
+const QUEUE_DEPTH: usize = 12;
 const KEPT_CONSTANTS: usize = 64;
 const KEPT_CONSTANT_BYTES: usize = 16 << 20;
 /// How many completion marks there are before they repeat.
@@ -21,13 +24,14 @@ pub const MARKS: u32 = 1 << 14;
 pub struct Caches {
     bind_layout: wgpu::BindGroupLayout,
     layout: wgpu::PipelineLayout,
-    /// Keyed by shader and whether it is in float64; everything else is data.
-    pipelines: HashMap<(Shader, bool), wgpu::ComputePipeline>,
+    pipelines: HashMap<Program, wgpu::ComputePipeline>,
     /// Uploaded constants with their bytes, oldest first.
     constants: Vec<(Vec<u8>, Arc<Lease>)>,
     /// Holds the numbers below [`MARKS`].
     pub marks: wgpu::Buffer,
     pub last_mark: u32,
+    /// The latest submissions, newest first.
+    submitted: VecDeque<wgpu::SubmissionIndex>,
 }
 
 impl Caches {
@@ -57,7 +61,15 @@ impl Caches {
             usage: wgpu::BufferUsages::COPY_SRC,
         };
         let (layout, marks) = (device.create_pipeline_layout(&layout), device.create_buffer_init(&marks));
-        Self { bind_layout, layout, pipelines: HashMap::new(), constants: Vec::new(), marks, last_mark: 0 }
+        Self {
+            bind_layout,
+            layout,
+            pipelines: HashMap::new(),
+            constants: Vec::new(),
+            marks,
+            last_mark: 0,
+            submitted: VecDeque::new(),
+        }
     }
 }
 
@@ -75,36 +87,84 @@ impl Gpu {
     pub(super) fn submit<T>(
         &'static self,
         fill: impl FnOnce(&mut Batch) -> Result<T>,
+        watch: &mut Watch,
+        fraction: f64,
     ) -> Result<(T, wgpu::SubmissionIndex)> {
+        // A short queue bounds the staging memory. A software driver would block in the submit, deaf to Ctrl-C.
+        let depth = if self.adapter.class == Class::Software { 1 } else { QUEUE_DEPTH };
+        if let Some(earlier) = self.exclusively(|caches| Ok(caches.submitted.get(depth - 1).cloned()))? {
+            self.wait(&earlier, watch, fraction)?;
+        }
         self.exclusively(|caches| {
             let encoder = self.device.create_command_encoder(&Default::default());
             let mut batch = Batch { gpu: self, caches, encoder, uploads: Vec::new() };
             let outcome = fill(&mut batch);
             // Also after a failure, so that the staging buffers come back.
-            let submission = batch.flush();
-            Ok((outcome?, submission?))
+            let submission = self
+                .queue
+                .submit([batch.encoder.finish()])
+                .ok_or_else(|| self.lose("it refused work".into()))?;
+            for upload in batch.uploads {
+                let ready = upload.ready().clone();
+                upload
+                    .buffer()
+                    .map_async(wgpu::MapMode::Write, .., move |mapped| ready.store(mapped.is_ok(), SeqCst));
+            }
+            caches.submitted.truncate(depth - 1);
+            caches.submitted.push_front(submission.clone());
+            Ok((outcome?, submission))
         })
+    }
+
+    /// Runs a recording on the buffers that `start` gives, and hands its output to `finish`. Each submission is
+    /// short, since a system resets a GPU that is busy for long; most recordings need only one.
+    pub(super) fn run<T>(
+        &'static self,
+        recording: &Recording,
+        start: impl Fn(&mut Batch) -> Result<Vec<Arc<Lease>>>,
+        finish: impl Fn(&mut Batch, Arc<Lease>) -> Result<T>,
+        watch: &mut Watch,
+        fraction: f64,
+    ) -> Result<(T, wgpu::SubmissionIndex)> {
+        let mut last_reader = vec![usize::MAX; recording.slots.len()];
+        for (index, dispatch) in recording.dispatches.iter().enumerate() {
+            dispatch.inputs.iter().for_each(|&slot| last_reader[slot] = index);
+        }
+        let (mut slots, mut dispatches) = (Vec::new(), recording.dispatches.iter().enumerate().peekable());
+        loop {
+            let fill = |batch: &mut Batch| {
+                if slots.is_empty() {
+                    slots.extend(start(batch)?.into_iter().map(Some));
+                    slots.resize(recording.slots.len(), None);
+                }
+                let (constants, mut work) = (batch.constants(&recording.constants)?, 0.0);
+                let mut pass = batch.encoder.begin_compute_pass(&Default::default()).forget_lifetime();
+                while let Some((index, dispatch)) = dispatches.next_if(|_| work < recording.most_work) {
+                    if slots[dispatch.output].is_none() {
+                        slots[dispatch.output] =
+                            Some(self.lease(Role::Storage, recording.slots[dispatch.output])?.into());
+                    }
+                    batch.dispatch(&mut pass, dispatch, &slots, &constants);
+                    dispatch
+                        .inputs
+                        .iter()
+                        .filter(|&&slot| last_reader[slot] == index)
+                        .for_each(|&slot| slots[slot] = None);
+                    work += dispatch.work;
+                }
+                drop(pass);
+                let output = slots[recording.output].take_if(|_| dispatches.peek().is_none());
+                output.map(|output| finish(batch, output)).transpose()
+            };
+            if let (Some(finished), submission) = self.submit(fill, watch, fraction)? {
+                return Ok((finished, submission));
+            }
+            watch.check(fraction)?;
+        }
     }
 }
 
 impl Batch<'_> {
-    fn flush(&mut self) -> Result<wgpu::SubmissionIndex> {
-        let encoder =
-            std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
-        let submission = self
-            .gpu
-            .queue
-            .submit([encoder.finish()])
-            .ok_or_else(|| self.gpu.lose("it refused work".into()))?;
-        for upload in self.uploads.drain(..) {
-            let ready = upload.ready().clone();
-            upload
-                .buffer()
-                .map_async(wgpu::MapMode::Write, .., move |mapped| ready.store(mapped.is_ok(), SeqCst));
-        }
-        Ok(submission)
-    }
-
     fn constants(&mut self, bytes: &[u8]) -> Result<Arc<Lease>> {
         let kept = &mut self.caches.constants;
         let entry = match kept.iter().rposition(|(known, _)| known == bytes) {
@@ -125,50 +185,18 @@ impl Batch<'_> {
         Ok(lease)
     }
 
-    /// Runs a recording on its given buffers, and returns the one that holds its output.
-    pub fn run(&mut self, recording: &Recording, given: Vec<Arc<Lease>>) -> Result<Arc<Lease>> {
-        let mut slots: Vec<_> = given.into_iter().map(Some).collect();
-        slots.resize(recording.slots.len(), None);
-        let mut last_reader = vec![usize::MAX; slots.len()];
-        for (index, dispatch) in recording.dispatches.iter().enumerate() {
-            dispatch.inputs.iter().for_each(|&slot| last_reader[slot] = index);
-        }
-        let (mut next, dispatches) = (0, &recording.dispatches);
-        while next < dispatches.len() {
-            if next > 0 {
-                self.flush()?;
-            }
-            let (constants, mut work) = (self.constants(&recording.constants)?, 0.0);
-            let mut pass = self.encoder.begin_compute_pass(&Default::default()).forget_lifetime();
-            while let Some(dispatch) = dispatches.get(next).filter(|_| work < MOST_WORK) {
-                if slots[dispatch.output].is_none() {
-                    slots[dispatch.output] =
-                        Some(self.gpu.lease(Role::Storage, recording.slots[dispatch.output])?.into());
-                }
-                self.dispatch(&mut pass, dispatch, recording.double, &slots, &constants);
-                dispatch
-                    .inputs
-                    .iter()
-                    .filter(|&&slot| last_reader[slot] == next)
-                    .for_each(|&slot| slots[slot] = None);
-                (next, work) = (next + 1, work + dispatch.work);
-            }
-        }
-        Ok(slots[recording.output].take().expect("nothing reads the output"))
-    }
-
     fn dispatch(
         &mut self,
         pass: &mut wgpu::ComputePass,
         dispatch: &Dispatch,
-        double: bool,
+
         slots: &[Option<Arc<Lease>>],
         constants: &Lease,
     ) {
-        let (device, caches, Dispatch { shader, parameters, groups, .. }) =
+        let (device, caches, Dispatch { program, parameters, groups, .. }) =
             (&self.gpu.device, &mut *self.caches, dispatch);
-        let compile = || shader.compile(device, &caches.layout, double, parameters);
-        pass.set_pipeline(caches.pipelines.entry((*shader, double)).or_insert_with(compile));
+        let compile = || program.compile(device, &caches.layout, parameters);
+        pass.set_pipeline(caches.pipelines.entry(program.clone()).or_insert_with(compile));
         let entries: [_; BINDINGS] = std::array::from_fn(|binding| {
             let slot = if binding + 1 == BINDINGS {
                 Some(&dispatch.output)

@@ -1,6 +1,5 @@
 //! Moves arrays across the bus through kept staging buffers, copying on all threads.
 
-use super::Gpu;
 use super::pool::{Lease, Role};
 use super::submit::{Batch, MARKS};
 use crate::array::{Layout, Region, View, ViewMut, copy_threaded};
@@ -36,63 +35,55 @@ impl Batch<'_> {
         self.uploads.push(staging);
         Ok(storage.into())
     }
+
+    /// Copies a storage buffer to one that the host can read. With its submission, that makes a [`Download`].
+    pub fn download(&mut self, storage: &Lease) -> Result<Staged> {
+        let staging = self.gpu.lease(Role::Download, storage.bytes as usize + 8)?;
+        let mark = self.caches.last_mark % (MARKS - 1) + 1;
+        self.caches.last_mark = mark;
+        self.encoder.copy_buffer_to_buffer(storage.buffer(), 0, staging.buffer(), 0, storage.bytes);
+        self.encoder.copy_buffer_to_buffer(
+            &self.caches.marks,
+            4 * u64::from(mark),
+            staging.buffer(),
+            storage.bytes,
+            4,
+        );
+        self.encoder.map_buffer_on_submit(staging.buffer(), wgpu::MapMode::Read, ..staging.bytes, |_| ());
+        staging.ready().store(false, SeqCst);
+        Ok(Staged { staging, mark })
+    }
 }
 
-/// A buffer on its way to the host.
-pub struct Download {
+pub struct Staged {
     staging: Lease,
-    submission: wgpu::SubmissionIndex,
     /// Follows the data. Some drivers report work that they killed as done, which would leave an older
     /// image in the buffer, with an older mark.
     mark: u32,
 }
 
-impl Gpu {
-    /// Submits the commands that `fill` adds, then a download of the buffer that it returns.
-    pub(super) fn download(
-        &'static self,
-        fill: impl FnOnce(&mut Batch) -> Result<Arc<Lease>>,
-    ) -> Result<Download> {
-        let ((staging, mark), submission) = self.submit(|batch| {
-            let storage = fill(batch)?;
-            let (staging, mark) = (
-                self.lease(Role::Download, storage.bytes as usize + 8)?,
-                batch.caches.last_mark % (MARKS - 1) + 1,
-            );
-            batch.caches.last_mark = mark;
-            batch.encoder.copy_buffer_to_buffer(storage.buffer(), 0, staging.buffer(), 0, storage.bytes);
-            batch.encoder.copy_buffer_to_buffer(
-                &batch.caches.marks,
-                4 * u64::from(mark),
-                staging.buffer(),
-                storage.bytes,
-                4,
-            );
-            batch.encoder.map_buffer_on_submit(
-                staging.buffer(),
-                wgpu::MapMode::Read,
-                ..staging.bytes,
-                |_| (),
-            );
-            staging.ready().store(false, SeqCst);
-            Ok((staging, mark))
-        })?;
-        Ok(Download { staging, submission, mark })
+/// A buffer on its way to the host.
+pub struct Download(Staged, wgpu::SubmissionIndex);
+
+impl From<(Staged, wgpu::SubmissionIndex)> for Download {
+    fn from((staged, submission): (Staged, wgpu::SubmissionIndex)) -> Self {
+        Self(staged, submission)
     }
 }
 
 impl Download {
     /// Waits, then copies the data into ordinary memory. `fraction` is the progress to report meanwhile.
     pub fn finish(self, target: &mut ViewMut, watch: &mut Watch, fraction: f64) -> Result<()> {
-        let (gpu, staging) = (self.staging.gpu, &self.staging);
-        gpu.wait(&self.submission, watch, fraction)?;
+        let Self(Staged { staging, mark: expected }, submission) = self;
+        let gpu = staging.gpu;
+        gpu.wait(&submission, watch, fraction)?;
         gpu.exclusively(|_| {
             let mapped = staging
                 .buffer()
                 .get_mapped_range(..staging.bytes)
                 .map_err(|error| gpu.lose(error.to_string()))?;
             let (bytes, mark) = mapped.split_at(mapped.len() - 8);
-            if mark[..4] != self.mark.to_ne_bytes() {
+            if mark[..4] != expected.to_ne_bytes() {
                 return Err(gpu.lose("it dropped work".into()));
             }
             copy_threaded(

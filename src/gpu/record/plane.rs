@@ -1,0 +1,78 @@
+//! Records passes over a plane.
+
+use super::{Dispatch, Held, PER_THREAD, Recording, Slot};
+use crate::array::Region;
+use crate::gpu::shaders::{Shader, THREADS, WORKGROUP_ELEMENTS};
+use crate::plan::{PlaneKind, PlanePass};
+
+impl Recording {
+    /// `reads` is about how many pixels each output reads.
+    pub(super) fn plane(
+        &mut self,
+        pass: &PlanePass,
+        source: &Held,
+        map: Option<Slot>,
+        region: &Region,
+        reads: f64,
+    ) -> Slot {
+        let ([y, x], count) = (pass.axes, region.size());
+        let (between, columns, channels) = (region.size_of(y + 1..x), region[x].len, region.inner(x));
+        let mut parameters = parameters![
+            count, between, columns, channels,
+            rows: region[y].len,
+            top: region[y].start,
+            left: region[x].start,
+            source_rows: source.region[y].len,
+            source_columns: source.region[x].len,
+            source_top: source.region[y].position(region[y].start + pass.padding[0]),
+            source_left: source.region[x].position(region[x].start + pass.padding[1]),
+        ];
+        let channels_together =
+            |most: usize| (1..=most.min(4)).rfind(|&n| channels.is_multiple_of(n)).unwrap_or(1);
+        let (program, groups) = match &pass.kind {
+            PlaneKind::Stencil { shifts, weights } => {
+                let (taps, pitch) = (shifts.len(), source.region.inner(y) as isize);
+                let shifts =
+                    self.table(shifts.iter().map(|[dy, dx]| (dy * pitch + dx * channels as isize) as i32));
+                parameters.extend(parameters![taps, shifts, weights: self.weights(weights, weights.row(0))]);
+                (self.program(Shader::Stencil, parameters![PER_THREAD]), count.div_ceil(THREADS * PER_THREAD))
+            }
+            PlaneKind::Disc(disc) => {
+                let focus =
+                    disc.focus.iter().flat_map(|focus| [focus.centre, focus.matrix[0], focus.matrix[1]]);
+                let constants = self.reals([disc.radius, disc.headroom()].into_iter().chain(focus.flatten()));
+                let (reach, stretches) = (pass.padding[0], columns.div_ceil(THREADS));
+                parameters.extend(parameters![constants, stretches, reach, has_map: map.is_some(), has_focus: disc.focus.is_some()]);
+                let held = (THREADS + 2 * reach).next_multiple_of(THREADS / 2);
+                let together = channels_together(WORKGROUP_ELEMENTS / (2 * held));
+                (
+                    self.program(Shader::Disc, parameters![HELD: held, PER_THREAD: together]),
+                    count / columns / together * stretches,
+                )
+            }
+            PlaneKind::Gather(gather) => {
+                let ends = |axis: usize| [0, region[axis].len].map(|end| (region[axis].start + end) as f32);
+                let corners = ends(y).into_iter().flat_map(|y| ends(x).map(|x| gather.reads(y, x) as usize));
+                let together = channels_together(4);
+                self.longest_loop = corners.fold(self.longest_loop, usize::max);
+                let constants = self.reals([gather.centre[0], gather.centre[1], gather.pull, gather.scatter]);
+                parameters
+                    .extend(parameters![constants, fewest_reads: gather.fewest_reads, seed: gather.seed]);
+                (
+                    self.program(Shader::Gather, parameters![PER_THREAD: together]),
+                    count.div_ceil(THREADS * together),
+                )
+            }
+        };
+        let (inputs, output) = ([source.slot].into_iter().chain(map).collect(), self.working_slot(count));
+        self.dispatches.push(Dispatch {
+            program,
+            inputs,
+            output,
+            parameters,
+            groups,
+            work: count as f64 * reads,
+        });
+        output
+    }
+}
