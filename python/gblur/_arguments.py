@@ -12,6 +12,8 @@ import numpy as np
 
 T = TypeVar("T")
 
+LONGEST_SEQUENCE = 20_000_001
+
 
 def show(value: object) -> str:
     """A repr that stays short."""
@@ -27,9 +29,12 @@ def refusal(kind: type[Exception], name: str, allowed: str, value: object) -> Ex
 
 def frozen(value: Any) -> Any:
     """Turns lists and arrays into tuples and scalars, which a cache can hash."""
-    if isinstance(value, np.ndarray):
+    # What is longer than any kernel, or has several axes, is left for the checks to refuse.
+    if isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= LONGEST_SEQUENCE:
         value = value.tolist()
-    return tuple(map(frozen, value)) if isinstance(value, list | tuple | range) else value
+    if isinstance(value, list | tuple | range) and not value[LONGEST_SEQUENCE:]:
+        return tuple(map(frozen, value))
+    return value
 
 
 def is_hashable(value: object) -> bool:

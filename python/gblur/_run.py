@@ -173,8 +173,11 @@ def _placed(setup: Setup, maps: Sequence[NDArray[Any]], rank: int) -> list[NDArr
 
 def _with_mask(masked: Any, result: NDArray[Any], out: Any) -> Any:
     if out is None:
-        fill_value = masked.fill_value if masked.dtype == result.dtype else None
-        mask = np.ma.getmask(masked).copy()
+        # NumPy's default fill value does not fit float16, and would warn if it were passed on.
+        is_own = masked.dtype == result.dtype and masked.fill_value != np.ma.default_fill_value(
+            result
+        )
+        fill_value, mask = masked.fill_value if is_own else None, np.ma.getmask(masked).copy()
         return np.ma.MaskedArray(result, mask, fill_value=fill_value, hard_mask=masked.hardmask)
     if isinstance(out, np.ma.MaskedArray):
         out.mask = np.ma.getmaskarray(masked).copy()

@@ -86,6 +86,8 @@ class Setup(NamedTuple):
     """The plan's mask must cover NaN, since a complex number may have it in one part only."""
     is_plain: bool
     """The arrays go to the plan as they are."""
+    kept_bytes: int
+    """About what caching this takes: the plan's tables, and a custom kernel in the key."""
 
 
 def set_up(
@@ -105,7 +107,7 @@ def set_up(
         values = frozen(values)
         make = _cached if is_hashable(values) else _make  # type: ignore[assignment]
     setup = make(recipe, shape, dtype, out_dtype, masked, *values)
-    if setup.plan.table_bytes > LARGEST_KEPT_PLAN:
+    if setup.kept_bytes > LARGEST_KEPT_PLAN:
         _cached.cache_clear()
     return setup
 
@@ -162,7 +164,8 @@ def _make(
     made = recipe(scene, *frozen(values[count:]))
     plan, pipeline = (canvas.blur(*made), made) if isinstance(made, Pipeline) else (made, None)
     is_plain = moved_axis is None and result.kind != "c" and not masked and len(shape) > 0
-    return Setup(plan, pipeline, result, axes, order, modes, moved_axis, masks_nan, is_plain)
+    kept = plan.table_bytes + sum(40 * len(value) for value in values if isinstance(value, tuple))
+    return Setup(plan, pipeline, result, axes, order, modes, moved_axis, masks_nan, is_plain, kept)
 
 
 _cached = functools.lru_cache(KEPT_PLANS, typed=True)(_make)

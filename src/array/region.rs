@@ -58,11 +58,14 @@ impl Span {
         pieces.into_iter().filter(|piece| !piece.is_empty())
     }
 
+    /// This span, carried on forwards until it holds `other`.
+    pub fn extended_to(self, other: Self) -> Self {
+        Self::new(self.start as isize, self.len.max(self.position(other.start) + other.len), self.axis_len)
+    }
+
     /// The shortest span that holds both.
     pub fn union(self, other: Self) -> Self {
-        let from = |a: Self, b: Self| (a.len.max(a.position(b.start) + b.len), a.start);
-        let (len, start) = from(self, other).min(from(other, self));
-        Self::new(start as isize, len, self.axis_len)
+        std::cmp::min_by_key(self.extended_to(other), other.extended_to(self), |span| span.len)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::lane::{Lane, Sample, lanes};
 use super::load_store::convert;
-use super::sum::{LONG_KERNEL, Source, apply_taps};
+use super::sum::{Source, apply_taps};
 use super::transpose::{lanes_to_lines, lines_to_lanes};
 use crate::array::{Buffer, Element, Rows, Span, View, ViewMut};
 use crate::error::Result;
@@ -13,6 +13,8 @@ use std::ops::Range;
 
 /// Up to this many float taps, unaligned loads cost less than transposing twice.
 const SHIFTED_TAPS: usize = 24;
+/// Past this many taps, rows are packed into a panel before they are added up.
+pub const LONG_KERNEL: usize = 48;
 /// The vectors in a row of a packed panel. One more is left unused, so that rows spread over the cache sets.
 const PANEL_VECTORS: usize = 8;
 

@@ -2,31 +2,30 @@
 //!
 //! The constants describe a typical recent core. They are never measured at run time, so choices repeat.
 
-use super::axis::Route;
+use super::axis::{LONG_KERNEL, Route};
 use super::level;
-use super::sum::LONG_KERNEL;
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
 use crate::plan::{AxisPass, Form, NodeId, Op, Plan, PlaneKind, Source, Tile};
 use crate::threads;
 
 /// Times are in nanoseconds. A *step* is one vector multiply-add with its operands at hand.
-const STEP: f64 = 0.17;
-const PASS_SETUP: f64 = 700.0;
-const PER_LINE: f64 = 12.0;
+const STEP: f64 = 0.3;
+const PASS_SETUP: f64 = 900.0;
+const PER_LINE: f64 = 25.0;
 /// Moving a byte to or from main memory, and starting on a new stretch of it.
-const MEMORY_BYTE: f64 = 0.04;
-const MEMORY_RUN: f64 = 40.0;
+const MEMORY_BYTE: f64 = 0.06;
+const MEMORY_RUN: f64 = 100.0;
 /// Copying an element of an array whose strides defeat SIMD.
-const SCATTERED_ELEMENT: f64 = 0.5;
-const WAKING_A_THREAD: f64 = 8_000.0;
+const SCATTERED_ELEMENT: f64 = 0.8;
+const WAKING_A_THREAD: f64 = 2_500.0;
 /// Memory bandwidth stops growing at about this many threads.
 const MEMORY_THREADS: f64 = 8.0;
 /// Half of a small second-level cache.
 const CACHE_BYTES: f64 = (384 << 10) as f64;
 /// Bounds on one tile: its scratch memory is per thread, and Ctrl-C waits for it.
 const MOST_BYTES: f64 = (8 << 20) as f64;
-const LONGEST_TILE: f64 = 15e6;
+const LONGEST_TILE: f64 = 20e6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct CpuCost {
@@ -50,17 +49,19 @@ impl CpuCost {
         let [lines, outputs, run] =
             [region.size_of(0..pass.axis), region[pass.axis].len, region.inner(pass.axis)];
         let inputs = pass.source_span(region[pass.axis]).len as f64;
+        // Fixed point has no fused multiply-add.
+        let product = if plan.precision == Element::Fixed { 2.0 } else { 1.0 };
         let sums = match pass.taps.form {
             // Rows left over from a sweep cost twice as much.
-            Form::Dense => (taps + 8.0) * (outputs + outputs % 8) as f64,
+            Form::Dense => (product * taps + 8.0) * (outputs + outputs % 8) as f64,
             Form::Window { .. } => (14.0 + taps / 16.0) * outputs.next_multiple_of(32) as f64,
-            Form::Sparse | Form::Resample => (2.0 * taps + 6.0) * outputs as f64,
+            Form::Sparse | Form::Resample => (2.0 * taps + 4.0) * outputs as f64,
         };
         let vectors = (lines * run) as f64 / lanes as f64;
         let steps = match Route::choose(&pass.taps, plan.precision, lanes, [lines, outputs, run]) {
             Route::Rows if taps > LONG_KERNEL as f64 => vectors * (sums + 12.0 * inputs),
             Route::Rows => vectors * sums,
-            Route::Shifted => vectors * ((2.0 * taps + 4.0) * outputs as f64 + 3.0 * inputs),
+            Route::Shifted => vectors * ((2.2 * taps + 4.0) * outputs as f64 + 3.0 * inputs),
             Route::Transposed => {
                 (lines.div_ceil(lanes) * run) as f64 * (sums + 14.0 * (inputs + outputs as f64))
             }
@@ -75,7 +76,7 @@ impl CpuCost {
             Op::Load | Op::Store if pixels.stores_plainly() => return 0.0,
             Op::Load | Op::Store => 20.0 + if pixels.linear_light { 50.0 } else { 0.0 },
             Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(_)) => {
-                pass.work(&node.shape) * 1.5 * lanes
+                (pass.work(&node.shape) + 8.0) * 1.5 * lanes
             }
             Op::Plane(pass) => pass.work(&node.shape) * 3.0,
             _ => 6.0 * node.inputs.len() as f64,
@@ -116,11 +117,11 @@ impl CostModel for CpuCost {
             }
         }
         let spilled = (largest / CACHE_BYTES).log2().clamp(0.0, 4.0) / 2.0;
-        compute += scratch * (0.012 + spilled * MEMORY_BYTE / 2.0);
+        compute += scratch * MEMORY_BYTE * (0.25 + spilled / 2.0);
         let oversize = (largest / MOST_BYTES).max(compute / LONGEST_TILE).max(1.0).sqrt();
 
         let threads = count.ceil().min(self.threads as f64);
-        let shared = count * (compute / threads + memory / threads.min(MEMORY_THREADS));
+        let shared = count * (compute / threads.powf(0.92) + memory / threads.min(MEMORY_THREADS));
         // Threads start late, and finish up to a tile apart.
         let uneven = if threads > 1.0 {
             WAKING_A_THREAD * (1.0 + threads.log2()) + (compute + memory) / 2.0

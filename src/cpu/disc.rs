@@ -187,10 +187,12 @@ pub fn apply<S: Simd, W: Float>(
 /// The least and the greatest radius, in quarters of a pixel, rounded outwards.
 #[inline(always)]
 fn bounds<W: Real>(radii: &[W]) -> [usize; 2] {
-    // Floats that are not negative sort as their bits do, and integer minima vectorise.
-    let bits = radii.iter().map(|radius| (radius.abs().to_f64() as f32).to_bits());
-    let [low, high] = [bits.clone().min(), bits.max()].map(|bits| 4.0 * f32::from_bits(bits.unwrap_or(0)));
-    [low as usize, high.ceil() as usize]
+    let (mut low, mut high) = (i32::MAX, i32::MAX);
+    for &radius in radii {
+        let quarters = radius * W::of(4.0);
+        (low, high) = (low.min(quarters.floor().to_whole()), high.min((-quarters).floor().to_whole()));
+    }
+    [low as usize, -high as usize]
 }
 
 /// Fills the table's pairs and columns up to `tallest`, for `len` elements from `first` on in the centre row.

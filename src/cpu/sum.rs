@@ -8,9 +8,6 @@ use crate::array::{Element, Rows};
 use crate::plan::{BLOCK, Form, Taps};
 use fearless_simd::prelude::*;
 
-/// Past this many taps, the rows of a sweep outgrow the first-level cache unless they are one vector wide.
-pub const LONG_KERNEL: usize = 48;
-
 /// Source rows: row `i` starts at `base + starts[i]`, in wrapping arithmetic since strides may be negative.
 #[derive(Clone, Copy)]
 pub struct Source<'a, I> {
@@ -65,8 +62,15 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
                 Form::Dense => sweep::<S, W, I, O, 6>(simd, weights, source, &mut target),
                 _ => 0,
             };
-            for (row, (range, shift)) in (0..target.count()).zip(taps.rows_from(first)).skip(swept) {
-                sum_row(simd, &weights[range.clone()], &taps.offsets[range], shift, source, target.row(row));
+            for (row, (range, shift)) in (swept..target.count()).zip(taps.rows_from(first + swept)) {
+                sum_row(
+                    simd,
+                    &weights[range.clone()],
+                    &taps.offsets[range],
+                    shift + swept as isize,
+                    source,
+                    target.row(row),
+                );
             }
         },
     );
@@ -81,14 +85,11 @@ fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
     target: &mut Rows<O>,
 ) -> usize {
     let (groups, width, lanes) = (target.count() / R, target.width(), lanes::<S, W>());
-    let strip = if weights.len() > LONG_KERNEL { lanes } else { width };
-    for left in vector_starts(0, width, strip) {
-        for row in (0..groups).map(|group| group * R) {
-            let starts = &source.starts[row..row + weights.len() + R - 1];
-            for x in vector_starts(left, left + strip, lanes) {
-                let sums = slide::<S, W, I, R>(simd, weights, Source { starts, ..source }, x);
-                unroll!(index < R => { store::<S, W, O>(sums[index], &mut target.row(row + index)[x..]); });
-            }
+    for row in (0..groups).map(|group| group * R) {
+        let starts = &source.starts[row..row + weights.len() + R - 1];
+        for x in vector_starts(0, width, lanes) {
+            let sums = slide::<S, W, I, R>(simd, weights, Source { starts, ..source }, x);
+            unroll!(index < R => { store::<S, W, O>(sums[index], &mut target.row(row + index)[x..]); });
         }
     }
     groups * R

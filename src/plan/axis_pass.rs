@@ -43,8 +43,17 @@ impl AxisPass {
         Self { axis, source_len: len, taps, border: Border::Nearest, outside: Pattern::default() }
     }
 
+    /// Fewer outputs never read outside this span, so a tile finds its input in its job's. That is why it goes
+    /// on through the seam, even where a pass skips pixels there.
     pub fn source_span(&self, outputs: Span) -> Span {
-        outputs.pieces().map(|piece| self.source_of(&piece)).reduce(Span::union).expect("a span is not empty")
+        if outputs.len == outputs.axis_len {
+            return Span::whole(self.source_len);
+        }
+        outputs
+            .pieces()
+            .map(|piece| self.source_of(&piece))
+            .reduce(Span::extended_to)
+            .expect("a span is not empty")
     }
 
     pub fn source_of(&self, outputs: &Range<usize>) -> Span {

@@ -13,8 +13,16 @@ pub fn blur(
     iterations: usize,
     filter: Filter,
 ) -> Plan {
-    let sequences = radius.iter().map(|&radius| vec![(profile.kernel(radius, filter), iterations)]);
-    pipeline(canvas, downsample, filter, sequences.collect())
+    let axes = || (0..radius.len()).map(|which| (which, canvas.reduced_axis(which, downsample[which])));
+    let sequences =
+        axes().map(|(which, axis)| vec![(profile.kernel(radius[which], filter, axis), iterations)]);
+    let mut plan = pipeline(canvas, downsample, filter, sequences.collect());
+    for (which, (_, len)) in axes() {
+        let pixel_size = canvas.len(which) as f64 / len as f64;
+        plan.variance[which] +=
+            profile.variance(radius[which], filter) * iterations as f64 * pixel_size.powi(2);
+    }
+    plan
 }
 
 pub(super) fn pipeline(
@@ -27,14 +35,7 @@ pub(super) fn pipeline(
     // Bicubic overshoots, which would magnify both the range of the working image and any error in it.
     graph.may_approximate = filter != Filter::Bicubic || downsample.iter().all(|&divisor| divisor == 1);
     let mut working = graph.reduce(loaded, downsample, filter);
-    for (which, (sequence, len)) in sequences.iter().zip(graph.lengths(working.node)).enumerate() {
-        let variance: f64 = sequence.iter().map(|(kernel, count)| kernel.variance() * *count as f64).sum();
-        working.variance[which] += variance * (canvas.len(which) as f64 / len as f64).powi(2);
-    }
     working.node = graph.convolve(working.node, sequences);
     let enlarged = graph.blit(&working, &graph.lengths(loaded), filter);
-    graph.store(
-        enlarged.node,
-        enlarged.variance.into_iter().map(|variance| variance.max(0.0).sqrt()).collect(),
-    )
+    graph.store(enlarged.node, enlarged.variance)
 }

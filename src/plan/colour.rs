@@ -58,11 +58,14 @@ impl<'a, R: Real> Colour<'a, R> {
             spread_alpha(values, alphas, pixels.channels);
             let unit = one / full;
             zip(alphas, &self.is_colour, |alpha, colour| if colour == one { alpha * unit } else { one });
+            if pixels.is_paired() {
+                zip(alphas, weights, |alpha, weight| if weight == zero { zero } else { alpha });
+                weights.copy_from_slice(alphas);
+            }
             zip(values, alphas, |value, alpha| value * alpha);
-            zip(weights, alphas, |weight, alpha| if weight == zero { zero } else { alpha });
         }
         for ((pair, &value), &weight) in pairs.iter_mut().zip(&*values).zip(&*weights) {
-            *pair = [if weight == zero { zero } else { value }, weight];
+            *pair = [value, weight];
         }
     }
 

@@ -14,8 +14,9 @@ pub fn derivatives(canvas: &Canvas, terms: &[Vec<Derivative>], magnitude: bool) 
     graph.may_approximate = terms.len() == 1 && !magnitude;
     let mut parts = Vec::new();
     for (index, term) in terms.iter().enumerate() {
-        let sequences =
-            term.iter().map(|&(sigma, reach, order)| vec![(Kernel::gaussian(sigma, reach, order), 1)]);
+        let sequences = (0..).zip(term).map(|(which, &(sigma, reach, order))| {
+            vec![(Kernel::derivative(sigma, reach, order, canvas.reduced_axis(which, 1)), 1)]
+        });
         parts.push(graph.convolve(loaded, sequences.collect()));
         if parts.len() < MAX_INPUTS && index + 1 < terms.len() {
             continue;

@@ -1,6 +1,7 @@
 //! Builds a plan's nodes, from the load to the store.
 
 use super::colour::Colour;
+use super::kernel::Axis;
 use super::{AxisPass, Border, MAX_INPUTS, Node, NodeId, Op, Pattern, Pixels, Plan, PointPass};
 use super::{Form, Source, Taps, Weights};
 use crate::array::{Dims, Element};
@@ -27,6 +28,11 @@ impl Canvas {
     /// The length of the `which`th blurred axis.
     pub fn len(&self, which: usize) -> usize {
         self.shape[self.axes[which].0]
+    }
+
+    /// The `which`th blurred axis, for a kernel to be applied after reducing it by `divisor`.
+    pub fn reduced_axis(&self, which: usize, divisor: usize) -> Axis {
+        (self.axes[which].1, (self.len(which) / divisor).max(1))
     }
 
     pub fn reads_cval(&self) -> bool {
@@ -143,7 +149,7 @@ impl<'a> Graph<'a> {
         errors[errors.len() - 1]
     }
 
-    pub fn store(mut self, result: NodeId, sigma: Vec<f64>) -> Plan {
+    pub fn store(mut self, result: NodeId, variance: Vec<f64>) -> Plan {
         let pixels = self.canvas.pixels.clone();
         self.add(Op::Store, vec![result], self.shape(0));
         let mut all_weights = self.nodes.iter().filter_map(|node| node.op.weights());
@@ -158,6 +164,6 @@ impl<'a> Graph<'a> {
             } else {
                 Element::F32
             };
-        Plan { nodes: self.nodes, pixels, precision, sigma }
+        Plan { nodes: self.nodes, pixels, precision, variance }
     }
 }

@@ -1,8 +1,9 @@
 //! One-dimensional kernels as weights on whole pixels.
 
-use super::taps::WINDOW_TAPS;
+use super::taps::{BYTES_PER_PIXEL, WINDOW_TAPS};
 use super::weights::is_mean;
 use super::{Border, Filter, Form};
+use crate::error::afford;
 use std::ops::Range;
 
 /// The shape of a blur, before it is given a radius.
@@ -23,21 +24,21 @@ impl Profile {
             "box" => Self::Box,
             "tap7" => Self::Spaced(vec![0.05, 0.1, 0.15, 0.4, 0.15, 0.1, 0.05]),
             "tap5" => Self::Spaced(vec![0.0545, 0.2442, 0.4026, 0.2442, 0.0545]),
-            "tap3" => Self::Spaced(Kernel::gaussian(1.5, 1, 0).weights().collect()),
+            "tap3" => Self::Spaced(Kernel::gaussian(1.5, 1).weights().collect()),
             _ => return None,
         })
     }
 
     /// Taps that fall between pixels are read through `filter`.
-    pub fn kernel(&self, radius: f64, filter: Filter) -> Kernel {
+    pub fn kernel(&self, radius: f64, filter: Filter, axis: Axis) -> Kernel {
         match self {
             _ if radius == 0.0 => Kernel::shift(0),
-            Self::Gaussian { truncate } => Kernel::gaussian(radius, (truncate * radius + 0.5) as usize, 0),
-            Self::Box => {
-                let reach = radius.ceil() as isize;
-                let cover = |offset: isize| (radius - (offset.abs() - 1) as f64).min(1.0);
-                Kernel((-reach..=reach).map(|offset| (offset, cover(offset))).collect()).normalised()
+            Self::Gaussian { truncate } => {
+                Kernel::derivative(radius, (truncate * radius + 0.5) as usize, 0, axis)
             }
+            Self::Box => Kernel::sampled(radius.ceil() as usize, axis, |offset| {
+                [(radius - (offset.abs() - 1) as f64).min(1.0); 2]
+            }),
             Self::Spaced(weights) => {
                 let position = |tap: usize| (tap as f64 - (weights.len() / 2) as f64) * radius;
                 let taps = weights.iter().enumerate().filter(|(_, weight)| **weight != 0.0);
@@ -45,7 +46,28 @@ impl Profile {
             }
         }
     }
+
+    /// The variance of the kernel before it is folded onto an image.
+    pub fn variance(&self, radius: f64, filter: Filter) -> f64 {
+        // Past this radius a sampled shape only scales.
+        let sampled = if matches!(self, Self::Spaced(_)) { radius } else { radius.min(1000.0) };
+        // Beyond ten deviations a Gaussian adds nothing.
+        let profile = if let Self::Gaussian { truncate } = self {
+            &Self::Gaussian { truncate: truncate.min(10.0) }
+        } else {
+            self
+        };
+        profile.kernel(sampled, filter, ENDLESS).variance()
+            * if sampled > 0.0 { (radius / sampled).powi(2) } else { 0.0 }
+    }
 }
+
+/// The border and the length of the axis that a kernel is for.
+pub type Axis = (Border, usize);
+const ENDLESS: Axis = (Border::Nearest, usize::MAX / 4);
+
+/// Kernels that reach further than this, and than their axis, are folded onto it as they are sampled.
+pub const LONGEST_UNFOLDED: usize = 1 << 14;
 
 /// Offsets, ascending, with their weights. A pixel that is not listed is never read, so a NaN there has no
 /// effect; a listed weight may still round to zero.
@@ -78,19 +100,38 @@ impl Kernel {
         parts.into_iter().flat_map(scaled).collect()
     }
 
+    /// `sample(offset)` is the shape, whose sum is scaled to 1, and the weight, which is scaled alike.
+    fn sampled(reach: usize, (border, len): Axis, sample: impl Fn(isize) -> [f64; 2]) -> Self {
+        let folds = reach > len.max(LONGEST_UNFOLDED);
+        let (kept, reach) = (if folds { len } else { reach } as isize, reach as isize);
+        afford(BYTES_PER_PIXEL * kept as usize);
+        let (mut total, mut block) = (0.0, 0.0);
+        let taps = (-reach..=reach).map(|offset| {
+            let [shape, weight] = sample(offset);
+            // Adding in blocks stays accurate over millions of taps.
+            (total, block) = if offset % 1024 == 0 { (total + block, shape) } else { (total, block + shape) };
+            (if folds { border.fold(offset, len) } else { offset }, weight)
+        });
+        let mut kernel = Self::binned(-kept..kept + 1, taps, usize::MAX);
+        kernel.0.iter_mut().for_each(|(_, weight)| *weight /= total + block);
+        kernel
+    }
+
+    pub fn gaussian(sigma: f64, reach: usize) -> Self {
+        Self::derivative(sigma, reach, 0, ENDLESS)
+    }
+
     /// A sampled Gaussian that sums to 1, or its derivative of the given order.
-    pub fn gaussian(sigma: f64, reach: usize, order: usize) -> Self {
-        let (reach, scaled) = (reach as isize, |offset: isize| offset as f64 / sigma);
-        let bell = |offset: isize| if offset == 0 { 1.0 } else { (-0.5 * scaled(offset).powi(2)).exp() };
-        let mut kernel = Self((-reach..=reach).map(|offset| (offset, bell(offset))).collect()).normalised();
-        for (offset, weight) in kernel.0.iter_mut().filter(|_| order > 0) {
+    pub fn derivative(sigma: f64, reach: usize, order: usize, axis: Axis) -> Self {
+        Self::sampled(reach, axis, |offset| {
+            let scaled = if offset == 0 { 0.0 } else { offset as f64 / sigma };
             // Hermite's recurrence, with one factor of 1 / sigma for each order.
             let next = |(lower, this): (f64, f64), n: usize| {
-                (this, (scaled(*offset) * this - n as f64 * lower / sigma) / sigma)
+                (this, (scaled * this - n as f64 * lower / sigma) / sigma)
             };
-            *weight *= (0..order).fold((0.0, 1.0), next).1;
-        }
-        kernel
+            let bell = (-0.5 * scaled * scaled).exp();
+            [bell, bell * (0..order).fold((0.0, 1.0), next).1]
+        })
     }
 
     pub fn normalised(mut self) -> Self {
@@ -186,9 +227,7 @@ impl Kernel {
             return self.clone();
         }
         let taps = self.taps().map(|(offset, weight)| (border.fold(offset, len), weight));
-        let folded = Self::binned(-reach..reach + 1, taps, self.count());
-        // Millions of taps in one bin leave its sum a little off.
-        if (self.total() - 1.0).abs() < 1e-13 { folded.normalised() } else { folded }
+        Self::binned(-reach..reach + 1, taps, self.count())
     }
 
     /// Collects `count` taps that lie in `extent`, without sorting them where they are many.
@@ -196,10 +235,14 @@ impl Kernel {
         if count < extent.len() {
             return taps.collect();
         }
-        let mut bins = vec![None; extent.len()];
-        taps.for_each(|(offset, weight)| {
-            *bins[(offset - extent.start) as usize].get_or_insert(0.0) += weight
-        });
-        Self(extent.zip(bins).filter_map(|(offset, weight)| Some((offset, weight?))).collect())
+        let mut bins = vec![None::<(f64, f64)>; extent.len()];
+        for (offset, weight) in taps {
+            // Kahan's compensated sum: a bin can take millions of taps.
+            let (sum, lost) = bins[(offset - extent.start) as usize].get_or_insert((0.0, 0.0));
+            let (before, addend) = (*sum, weight + *lost);
+            *sum += addend;
+            *lost = addend - (*sum - before);
+        }
+        Self(extent.zip(bins).filter_map(|(offset, bin)| Some((offset, bin?.0))).collect())
     }
 }

@@ -97,8 +97,8 @@ pub struct Plan {
     pub pixels: Pixels,
     /// The coarsest arithmetic that keeps the accuracy bounds: `Fixed`, `F32` or `F64`.
     pub precision: Element,
-    /// The standard deviation of a `blur` along each blurred axis, in input pixels.
-    pub sigma: Vec<f64>,
+    /// How far a `blur` spreads a point along each blurred axis, in input pixels squared.
+    pub variance: Vec<f64>,
 }
 
 impl Plan {

@@ -76,8 +76,8 @@ impl Gather {
         let (dy, dx) = (self.centre[0] as f32 - y, self.centre[1] as f32 - x);
         let pull = self.pull as f32;
         let length_squared = dx.mul_add(dx, dy * dy) * (pull * pull);
-        let guess = (length_squared.sqrt() + 0.5).floor();
-        (guess as u32 + u32::from(guess * guess < length_squared)).max(self.fewest_reads)
+        let guess = (length_squared.sqrt() + 0.5).floor().clip(0.0, 4e6);
+        (guess.to_whole() as u32 + u32::from(guess * guess < length_squared)).max(self.fewest_reads)
     }
 
     /// The `[y, x]` scatter of one read, each within -1..1, from the pcg3d hash of Jarzynski and Olano.

@@ -17,6 +17,8 @@ pub trait Real:
 
     fn of(value: f64) -> Self;
     fn to_f64(self) -> f64;
+    /// A whole number of less than 22 bits as an integer. Unlike `as`, it vectorises.
+    fn to_whole(self) -> i32;
     fn is_nan(self) -> bool;
     fn abs(self) -> Self;
     fn copysign(self, sign: Self) -> Self;
@@ -48,6 +50,13 @@ macro_rules! real {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self.into()
+            }
+
+            #[inline(always)]
+            fn to_whole(self) -> i32 {
+                // Adding 1.5 / epsilon leaves the number in the low bits.
+                let shift = 1.5 / $float::EPSILON;
+                (self + shift).to_bits().wrapping_sub(shift.to_bits()) as i32
             }
 
             #[inline(always)]

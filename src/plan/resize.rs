@@ -53,11 +53,9 @@ impl Graph<'_> {
     /// Makes the working image out of the loaded one.
     pub fn reduce(&mut self, loaded: NodeId, downsample: &[usize], filter: Filter) -> Resized {
         let from = Resized { node: loaded, variance: vec![0.0; downsample.len()] };
-        let lengths: Vec<_> = self
-            .lengths(loaded)
-            .iter()
+        let lengths: Vec<_> = (0..)
             .zip(downsample)
-            .map(|(len, divisor)| (len / divisor).max(1))
+            .map(|(which, &divisor)| self.canvas.reduced_axis(which, divisor).1)
             .collect();
         match filter {
             Filter::Antialias => self.resample(&from, &lengths, |_, scale, output| scale.triangle(output)),

@@ -15,7 +15,7 @@ const NARROWEST: usize = 64;
 /// Bounds the search for plans of thousands of passes.
 const LONGEST_STAGE: usize = 32;
 /// Calls shorter than this, in nanoseconds, cannot win back the time to search for stages.
-const WORTH_SEARCHING: f64 = 300_000.0;
+const WORTH_SEARCHING: f64 = 100_000.0;
 
 pub trait CostModel {
     /// The type of the nodes between the load and the store.
@@ -78,7 +78,7 @@ impl Schedule {
     }
 }
 
-/// Every way to halve one axis of a tile. Extents are powers of two, which the engines' loops divide.
+/// Every way to halve one axis of a tile. Extents are multiples of 64 or powers of two, as suits the engines' loops.
 fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Dims<usize>> + 'a {
     // A disc groups its pixels from the left edge, and the groups decide the order of its sums.
     let plane_x = plan
@@ -89,7 +89,11 @@ fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Di
         .find_map(|node| if let Op::Plane(pass) = &node.op { Some(pass.axes[1]) } else { None });
     (0..extents.len()).filter(|&axis| extents[axis] > 1).filter_map(move |axis| {
         let mut halved = Dims::from_slice(extents);
-        halved[axis] = extents[axis].next_power_of_two() / 2;
+        halved[axis] = if extents[axis] > 160 {
+            (extents[axis] / 2).next_multiple_of(64)
+        } else {
+            1 << (extents[axis] * 3 / 4).ilog2()
+        };
         let wide_enough = halved[axis..].iter().product::<usize>() >= NARROWEST;
         (wide_enough && plane_x.is_none_or(|x| axis < x || (axis == x && halved[x] >= NARROWEST)))
             .then_some(halved)

@@ -7,7 +7,7 @@ use super::{Border, Form, NodeId, Taps};
 use std::sync::Arc;
 
 /// What one more trip through memory costs, in taps.
-const PASS_COST: usize = 8;
+const PASS_COST: usize = 12;
 /// Merging multiplies every pair of taps.
 const MOST_PRODUCTS: usize = 1 << 22;
 /// Fainter weights would lose their digits in float32.
@@ -20,7 +20,9 @@ pub type Repeated = (Kernel, usize);
 fn merged(a: &Kernel, b: &Kernel) -> Option<Kernel> {
     let mergeable = |kernel: &Kernel| kernel.is_symmetric() && !matches!(kernel.form(), Form::Window { .. });
     let both = (a.count() * b.count() <= MOST_PRODUCTS && mergeable(a) && mergeable(b)).then(|| a.then(b))?;
-    let cheaper = both.count() <= a.count() + b.count() + PASS_COST;
+    // Neighbouring taps share their loads.
+    let cost = |kernel: &Kernel| kernel.count() * if kernel.form() == Form::Sparse { 2 } else { 1 };
+    let cheaper = cost(&both) <= cost(a) + cost(b) + PASS_COST;
     (cheaper && both.weights().all(|weight| (FAINTEST_WEIGHT..1.0 / FAINTEST_WEIGHT).contains(&weight.abs())))
         .then_some(both)
 }

@@ -2,14 +2,12 @@
 //! the same spline. Its cost per pixel does not depend on the radius.
 
 use super::Taps;
-use super::kernel::Kernel;
+use super::kernel::{Kernel, LONGEST_UNFOLDED};
 use crate::array::Element;
 
 /// Reduced pixels per standard deviation, cheapest first. Below 2 the spline lets too much alias.
 const DENSITIES: [f64; 5] = [2.0, 2.3, 2.7, 3.3, 4.0];
 const LARGEST_FACTOR: usize = 64;
-/// Checking the error takes time in proportion to the kernel.
-const LONGEST_KERNEL: usize = 1 << 15;
 /// What reducing and enlarging cost per pixel, in taps of a convolution.
 const RESAMPLING_COST: f64 = 16.0;
 
@@ -25,7 +23,8 @@ pub struct Spline {
 impl Spline {
     /// The cheapest shortcut for `kernel` within `tolerance`, if that beats a direct sum on `len` pixels.
     pub fn find(kernel: &Kernel, len: usize, tolerance: f64) -> Option<Self> {
-        if kernel.extent().len() > LONGEST_KERNEL || !kernel.is_mean() {
+        // Checking the error takes time in proportion to the kernel.
+        if kernel.extent().len() > 2 * LONGEST_UNFOLDED || !kernel.is_mean() {
             return None;
         }
         let (variance, direct_cost) = (kernel.variance(), kernel.count().min(2 * len) as f64);
@@ -49,7 +48,7 @@ impl Spline {
             .normalised();
         let spline = triangle.then(&triangle);
         let sigma = (variance - 2.0 * spline.variance()).sqrt() / factor as f64;
-        let remainder = Kernel::gaussian(sigma, (4.0 * sigma).round() as usize, 0);
+        let remainder = Kernel::gaussian(sigma, (4.0 * sigma).round() as usize);
         let mut shortcut = Self { factor, spline, remainder, error: 0.0 };
         shortcut.error = shortcut.worst_error(kernel);
         shortcut
@@ -117,7 +116,7 @@ mod tests {
     #[test]
     fn wide_gaussians_take_the_shortcut_and_cut_off_ones_do_not() {
         let find = |sigma: f64, truncate: f64| {
-            Spline::find(&Kernel::gaussian(sigma, (truncate * sigma + 0.5) as usize, 0), 4000, 0.12 / 255.0)
+            Spline::find(&Kernel::gaussian(sigma, (truncate * sigma + 0.5) as usize), 4000, 0.12 / 255.0)
         };
         assert!([6.0, 9.0, 16.0, 64.0, 200.0].into_iter().all(|sigma| find(sigma, 4.0).is_some()));
         assert!(find(16.0, 2.0).is_none());

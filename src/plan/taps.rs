@@ -3,10 +3,14 @@
 use super::Weights;
 use super::kernel::Kernel;
 use crate::array::Element;
+use crate::error::afford;
 use std::ops::Range;
 
 /// From this many taps on, a box is cheaper as a window sum than tap by tap.
 pub const WINDOW_TAPS: usize = 33;
+
+/// About what building a table takes, for each pixel of its period.
+pub const BYTES_PER_PIXEL: usize = 96;
 
 /// A pattern in the weights that an engine may exploit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +40,8 @@ pub struct Taps {
 impl Taps {
     pub fn new(step: usize, rows: impl ExactSizeIterator<Item = Kernel>, result: Element) -> Self {
         let count = rows.len();
+        // Each source pixel has a few taps, and so has each output.
+        afford(BYTES_PER_PIXEL.saturating_mul(count + step));
         let (mut offsets, mut exact, mut row_starts) = (Vec::new(), Vec::new(), vec![0]);
         let (mut low, mut high, mut form) = (isize::MAX, isize::MIN, Form::Resample);
         for (index, row) in rows.enumerate() {
@@ -48,7 +54,11 @@ impl Taps {
             exact.extend(row.weights());
             row_starts.push(exact.len());
         }
-        Self { step, offsets, weights: Weights::new(exact, row_starts, result), form, reach: low..high }
+        let mut weights = Weights::new(exact, row_starts, result);
+        if matches!((form, result), (Form::Dense, Element::F32)) {
+            weights = weights.unbiased();
+        }
+        Self { step, offsets, weights, form, reach: low..high }
     }
 
     pub fn convolution(kernel: Kernel, result: Element) -> Self {
@@ -83,8 +93,8 @@ impl Taps {
     #[inline(always)]
     pub fn rows_from(&self, first: usize) -> impl Iterator<Item = (Range<usize>, isize)> {
         let rows = self.weights.row_count();
-        let mut row = first % rows;
-        let mut shift = (first / rows * self.step) as isize - self.extent(&(first..first + 1)).start;
+        let mut row = if rows == 1 { 0 } else { first % rows };
+        let mut shift = -self.reach.start - if row == 0 { 0 } else { self.centre(row) };
         std::iter::repeat_with(move || {
             let current = (self.weights.row(row), shift);
             (row, shift) = if row + 1 < rows { (row + 1, shift) } else { (0, shift + self.step as isize) };

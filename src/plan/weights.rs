@@ -50,6 +50,14 @@ impl Weights {
         Self::new(exact, row_starts, result)
     }
 
+    /// For the one row of a convolution.
+    pub fn unbiased(mut self) -> Self {
+        if self.single.len() <= BLOCK && is_mean(self.double.iter().copied()) {
+            remove_bias(&mut self.single);
+        }
+        self
+    }
+
     pub fn row_count(&self) -> usize {
         self.row_starts.len() - 1
     }
@@ -116,6 +124,32 @@ fn keep_in_range<R: Real>(exact: &[f64], rounded: &mut [R]) {
     }
 }
 
+/// Moves pairs of weights by a few units in the last place, from the middle outward, so that their true sum
+/// nears 1 and the image keeps its total. What [`keep_in_range`] achieved stays as it is.
+fn remove_bias(weights: &mut [f32]) {
+    let bias = |weights: &[f32]| weights.iter().map(|&weight| f64::from(weight)).sum::<f64>() - 1.0;
+    let flat = |weights: &[f32]| {
+        let unfused = |value: f32| blocked_sum(weights, |weight, sum| weight * value + sum);
+        let fused_max = blocked_sum(weights, |weight, sum| weight.mul_add(f32::MAX, sum));
+        (unfused(1.0), unfused(f32::MAX).is_finite(), fused_max.is_finite())
+    };
+    let (kept, len) = (flat(weights), weights.len());
+    for pair in (0..len.div_ceil(2)).rev().map(|tap| [tap, len - 1 - tap]) {
+        for _ in 0..4 {
+            let (before, old) = (bias(weights), pair.map(|tap| weights[tap]));
+            let new = old.map(if before > 0.0 { f32::next_down } else { f32::next_up });
+            [weights[pair[0]], weights[pair[1]]] = new;
+            if !new.iter().all(|weight| weight.is_normal())
+                || bias(weights).abs() >= before.abs()
+                || flat(weights) != kept
+            {
+                [weights[pair[0]], weights[pair[1]]] = old;
+                break;
+            }
+        }
+    }
+}
+
 fn blocked_sum<R: Real>(weights: &[R], add: impl Fn(R, R) -> R) -> R {
     let block_sum = |block: &[R]| block.iter().fold(R::of(0.0), |sum, &weight| add(weight, sum));
     weights.chunks(BLOCK).fold(R::of(0.0), |total, block| total + block_sum(block))
@@ -130,7 +164,7 @@ mod tests {
     fn rounded_means_stay_in_range_and_accurate() {
         for tenths in 2..700 {
             let sigma = f64::from(tenths) / 10.0;
-            let exact: Vec<f64> = Kernel::gaussian(sigma, (4.0 * sigma) as usize + 1, 0).weights().collect();
+            let exact: Vec<f64> = Kernel::gaussian(sigma, (4.0 * sigma) as usize + 1).weights().collect();
             let single = Weights::one_row(exact.clone(), Element::F32).single;
             assert!(blocked_sum(&single, |weight, sum| weight + sum) <= 1.0);
             assert!(blocked_sum(&single, |weight, sum| weight.mul_add(f32::MAX, sum)).is_finite());

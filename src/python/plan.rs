@@ -62,7 +62,7 @@ impl PyPlan {
         if (image.0.element, image.0.size) != (plan.pixels.input, plan.whole(0).size()) {
             return Err(mismatch());
         }
-        detached(py, None, |_| image.0.run(plan, channel_stride, &others))
+        detached(py, None, |watch| image.0.run(plan, channel_stride, &others, watch))
             .map(PyResident)
             .inspect(|_| record_engine(true))
     }
@@ -89,6 +89,6 @@ impl PyPlan {
     }
 
     fn sigma(&self) -> Vec<f64> {
-        self.0.plan.sigma.clone()
+        self.0.plan.variance.iter().map(|variance| variance.max(0.0).sqrt()).collect()
     }
 }

@@ -17,7 +17,7 @@ impl PyResident {
     #[new]
     fn upload(py: Python, array: Array, device: Request) -> PyResult<Self> {
         let source = view(&array, array.shape())?;
-        detached(py, None, |_| Resident::upload(device.adapter()?.gpu()?, &source)).map(Self)
+        detached(py, None, |watch| Resident::upload(device.adapter()?.gpu()?, &source, watch)).map(Self)
     }
 
     fn wait(&self, py: Python) -> PyResult<()> {
@@ -26,7 +26,7 @@ impl PyResident {
 
     /// Starts a download without waiting for it.
     fn download(&self, py: Python) -> PyResult<PyDownload> {
-        let download = detached(py, None, |_| self.0.download())?;
+        let download = detached(py, None, |watch| self.0.download(watch))?;
         Ok(PyDownload { download: Some(download), element: self.0.element, size: self.0.size })
     }
 }
