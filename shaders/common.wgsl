@@ -1,5 +1,6 @@
 // Comes before every shader. `src/gpu/shaders.rs` adds `Real` (f32 or f64) and the constants that all share.
-// `src/gpu/record.rs` names the rest for each dispatch: capitals are compiled in, and `p` holds the parameters.
+// `src/gpu/record.rs` names the rest for each dispatch: capitals are compiled in, and `p` holds the
+// parameters.
 
 // One buffer of constants, seen both ways. Parameters say where each table starts.
 @group(0) @binding(4) var<storage> ints: array<i32>;

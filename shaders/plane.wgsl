@@ -23,5 +23,6 @@ fn locate(index: i32) -> Place {
     let y = row - outer * p.rows;
     let x = pixel - line * p.columns;
     let source_line = (outer * p.source_rows + p.source_top + y) * p.between + line - row * p.between;
-    return Place(y, x, (source_line * p.source_columns + p.source_left + x) * p.channels + index - pixel * p.channels);
+    let source_pixel = source_line * p.source_columns + p.source_left + x;
+    return Place(y, x, index + (source_pixel - pixel) * p.channels);
 }

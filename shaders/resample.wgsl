@@ -30,11 +30,16 @@ fn resample(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_i
     }
     for (var block = ints[row] + p.first_tap; block < end; block += BLOCK) {
         var sums = array<Real, PER_THREAD>();
-        for (var tap = block; tap < min(end, block + BLOCK); tap++) {
-            let position = position_of(ints[p.offsets + tap] + repeat * p.step);
-            let weight = reals[p.weights + tap];
-            for (var i = 0; i < PER_THREAD; i++) {
-                sums[i] = fma(read(own[i].x, position, own[i].y), weight, sums[i]);
+        // TOGETHER taps, which divides BLOCK, are read at once; any past the end are read again and ignored.
+        for (var group_start = block; group_start < min(end, block + BLOCK); group_start += TOGETHER) {
+            for (var step = 0; step < TOGETHER; step++) {
+                let tap = min(group_start + step, end - 1);
+                let position = position_of(ints[p.offsets + tap] + repeat * p.step);
+                let weight = reals[p.weights + tap];
+                for (var i = 0; i < PER_THREAD; i++) {
+                    let sum = fma(read(own[i].x, position, own[i].y), weight, sums[i]);
+                    sums[i] = select(sums[i], sum, tap == group_start + step);
+                }
             }
         }
         for (var i = 0; i < PER_THREAD; i++) {

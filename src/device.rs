@@ -10,7 +10,8 @@ use crate::plan::schedule::Schedule;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-/// Starting a GPU takes half a second, so it has to be clearly ahead, on a call of some length in nanoseconds.
+/// Starting a GPU takes half a second, so it has to be clearly ahead, on a call of some length in
+/// nanoseconds.
 const GPU_MARGIN: f64 = 1.1;
 const SHORTEST_GPU_CALL: f64 = 1e6;
 const KEPT_SCHEDULES: usize = 8;

@@ -17,8 +17,8 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Unwinds to [`catch_panic`] unless `bytes` can be allocated. The planner asks before it builds a large table,
-/// because a `Vec` that cannot grow aborts the process.
+/// Unwinds to [`catch_panic`] unless `bytes` can be allocated. The planner asks before it builds a large
+/// table, because a `Vec` that cannot grow aborts the process.
 pub fn afford(bytes: usize) {
     if bytes > 1 << 20 && black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_err() {
         resume_unwind(Box::new(Error::Memory(bytes)));

@@ -45,6 +45,24 @@ def test_filters_on_lines_volumes_and_large_images(engine, filter):
     engine.check(night_sky((150, 1100)), 0.7, 3, filter=filter)
 
 
+@pytest.mark.parametrize("mode", ["nearest", "wrap"])
+@pytest.mark.parametrize(("length", "downsample"), [(300_001, 2), (200_003, 7), (150_001, 3000)])
+def test_tables_too_long_to_keep(engine, length, downsample, mode):
+    def resized(line, count):
+        centres = (np.arange(count) + 0.5) * len(line) / count - 0.5
+        period = len(line) if mode == "wrap" else None
+        return np.interp(centres, np.arange(len(line)), line, period=period)
+
+    line = noise((length,), "f8")
+    expected = resized(resized(line, length // downsample), length)
+    result = engine.blur(line, 0, downsample, filter="bilinear", mode=mode)
+    np.testing.assert_allclose(result, expected, atol=1e-9)
+    columns = engine.blur(
+        np.tile(line[:, None], 9), 0, (downsample, 1), filter="bilinear", mode=mode
+    )
+    np.testing.assert_allclose(columns[:, 8], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("kernel", ["gaussian", "box", "tap7", LOPSIDED], ids=str)
 @pytest.mark.parametrize("iterations", [2, 5])

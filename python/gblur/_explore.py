@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import io
 import time
 from typing import Any
@@ -27,6 +26,8 @@ def explore(image: Any, **options: Any) -> Any:
     >>> type(widget).__name__
     'VBox'
     """
+    import html
+
     import ipywidgets as widgets
 
     start = bind(**{"radius": 4.0, **options})

@@ -34,7 +34,7 @@ pub fn copy(source: &View, target: &mut ViewMut) {
             target.run(to..to + len).copy_from_slice(&source.bytes[from..from + len]);
         });
     }
-    let swap = from.swapped != to.swapped;
+    let (swap, scatters) = (from.swapped != to.swapped, from.has_long_runs());
     let line = match (size, swap) {
         (1, _) => copy_line::<1, false>,
         (2, false) => copy_line::<2, false>,
@@ -44,7 +44,7 @@ pub fn copy(source: &View, target: &mut ViewMut) {
         (4, true) => copy_line::<4, true>,
         (_, true) => copy_line::<8, true>,
     };
-    in_blocks(&mut steps, offsets, &mut |step, offsets| line(source.bytes, target, step, offsets));
+    in_blocks(&mut steps, offsets, scatters, &mut |step, offsets| line(source.bytes, target, step, offsets));
 }
 
 /// As [`copy`], on the thread pool. The target is only ever written in long runs, as mapped GPU memory needs.
@@ -89,17 +89,28 @@ fn walk(steps: &[Step], offsets: [usize; 2], visit: &mut impl FnMut([usize; 2]))
     }
 }
 
-/// Halves the copy until a block fits the cache, then walks the block along its longest axis.
-fn in_blocks(steps: &mut [Step], offsets: [usize; 2], line: &mut impl FnMut(Step, [usize; 2])) {
+/// Halves the copy until a block fits the cache, then walks the block the way that the awkward array lies:
+/// the target if it `scatters`, else the source.
+fn in_blocks(
+    steps: &mut [Step],
+    offsets: [usize; 2],
+    scatters: bool,
+    line: &mut impl FnMut(Step, [usize; 2]),
+) {
     let longest = (0..steps.len()).max_by_key(|&axis| steps[axis].count).expect("an array has an axis");
     let step = steps[longest];
     if steps.iter().map(|step| step.count).product::<usize>() <= BLOCK {
-        steps[longest].count = 1;
-        walk(steps, offsets, &mut |offsets| line(step, offsets));
+        let stride = |step: Step| if scatters { step.to } else { step.from }.unsigned_abs();
+        let long_enough = (0..steps.len()).filter(|&axis| steps[axis].count >= step.count.min(16));
+        let along = long_enough.min_by_key(|&axis| stride(steps[axis])).unwrap_or(longest);
+        let own = steps[along];
+        steps[along].count = 1;
+        walk(steps, offsets, &mut |offsets| line(own, offsets));
+        steps[along] = own;
     } else {
         for Range { start, end } in [0..step.count / 2, step.count / 2..step.count] {
             steps[longest].count = end - start;
-            in_blocks(steps, step.advance(offsets, start), line);
+            in_blocks(steps, step.advance(offsets, start), scatters, line);
         }
     }
     steps[longest] = step;

@@ -13,8 +13,8 @@ use std::ops::Range;
 
 /// Up to this many float taps, unaligned loads cost less than transposing twice.
 const SHIFTED_TAPS: usize = 24;
-/// Past this many taps, rows are packed into a panel before they are added up.
-pub const LONG_KERNEL: usize = 48;
+/// An array larger than this is unlikely to be in the second-level cache.
+const CACHED_BYTES: usize = 2 << 20;
 /// The vectors in a row of a packed panel. One more is left unused, so that rows spread over the cache sets.
 const PANEL_VECTORS: usize = 8;
 
@@ -40,6 +40,12 @@ impl Route {
             _ => Self::Transposed,
         }
     }
+}
+
+/// Whether rows `pitch` bytes apart are first copied into a narrow panel. A long kernel reads each row many
+/// times, and rows that are whole pages apart evict one another from the cache.
+pub fn packs(taps: &Taps, pitch: usize) -> bool {
+    taps.form != Form::Resample && taps.offsets.len() > if pitch.is_multiple_of(4096) { 24 } else { 48 }
 }
 
 /// `source` and `target` are clean and match on every other axis. At most one is not of type `W`.
@@ -109,10 +115,11 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
             };
             for outputs in (0..chunks).map(|chunk| edge(chunk)..edge(chunk + 1)) {
                 let offset = span.position(outputs.start) as isize * lines.target_stride;
+                let taps = &taps.for_outputs(&outputs);
                 match route {
-                    Route::Rows => lines.in_rows(outputs, offset, target),
-                    Route::Shifted => lines.shifted(outputs, offset, target),
-                    Route::Transposed => lines.transposed(outputs, offset, target),
+                    Route::Rows => lines.in_rows(taps, outputs, offset, target),
+                    Route::Shifted => lines.shifted(taps, outputs, offset, target),
+                    Route::Transposed => lines.transposed(taps, outputs, offset, target),
                 }?;
             }
         }
@@ -127,25 +134,26 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
             .map(move |(&from, to)| (from, to.wrapping_add_signed(offset)))
     }
 
-    fn in_rows(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
-        let (taps, reads) = (&self.pass.taps, self.pass.reads(&outputs, self.span));
+    fn in_rows(&self, taps: &Taps, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+        let reads = self.pass.reads(&outputs, self.span);
         let row_start = |position: usize| (position as isize * self.source_stride) as usize;
-        if !reads.has_constant() && (taps.form == Form::Resample || taps.offsets.len() <= LONG_KERNEL) {
+        if !reads.has_constant() && !packs(taps, self.source_stride.unsigned_abs() * size_of::<I>()) {
             let starts: Vec<usize> = reads.positions().flatten().map(row_start).collect();
+            let cold_stride = if size_of_val(self.elements) > CACHED_BYTES { self.source_stride } else { 0 };
+            let rows_ahead = (taps.ratio() as usize).min(taps.width());
             for (base, to) in self.starts(offset) {
                 let rows = target.rows::<O>(to, self.target_stride, outputs.len(), self.run);
                 apply_taps::<S, W, I, O>(
                     self.simd,
                     taps,
                     outputs.start,
-                    Source { elements: self.elements, base, starts: &starts },
+                    Source { elements: self.elements, base, starts: &starts, cold_stride, rows_ahead },
                     rows,
                 );
             }
             return Ok(());
         }
-        // Copy a narrow panel first: a long kernel reads each row many times, and rows a power of two apart
-        // would evict one another. The panel also has room for a constant border.
+        // A panel also has room for a constant border.
         let (held, lanes) = (self.pass.source_of(&outputs), lanes::<S, W>());
         let (width, pitch) = (self.run.min(PANEL_VECTORS * lanes), (PANEL_VECTORS + 1) * lanes);
         let starts = self.panel_starts(&outputs, held, pitch);
@@ -170,7 +178,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     self.simd,
                     taps,
                     outputs.start,
-                    Source { elements: panel, base: 0, starts: &starts },
+                    Source::warm(panel, 0, &starts),
                     rows,
                 );
             }
@@ -187,8 +195,8 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
             .collect()
     }
 
-    fn shifted(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
-        let (taps, run, reads) = (&self.pass.taps, self.run, self.pass.reads(&outputs, self.span));
+    fn shifted(&self, taps: &Taps, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+        let (run, reads) = (self.run, self.pass.reads(&outputs, self.span));
         let starts: Vec<usize> = (0..taps.width()).map(|index| index * run).collect();
         let mut buffer = Buffer::new::<W>(reads.count() * run)?;
         let padded = buffer.elements_mut::<W>();
@@ -213,20 +221,20 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     edges.iter().for_each(|&(to, from)| padded[to] = line[from].load());
                     convert(self.simd, &line[inside.clone()], &mut padded[lead..][..inside.len()]);
                     let rows = target.rows::<O>(to, 0, 1, outputs.len() * run);
-                    apply_taps::<S, W, W, O>(
-                        self.simd,
-                        taps,
-                        0,
-                        Source { elements: padded, base: 0, starts: &starts },
-                        rows,
-                    );
+                    apply_taps::<S, W, W, O>(self.simd, taps, 0, Source::warm(padded, 0, &starts), rows);
                 }
             },
         );
         Ok(())
     }
 
-    fn transposed(&self, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
+    fn transposed(
+        &self,
+        taps: &Taps,
+        outputs: Range<usize>,
+        offset: isize,
+        target: &mut ViewMut,
+    ) -> Result<()> {
         let (held, lanes, run) = (self.pass.source_of(&outputs), lanes::<S, W>(), self.run);
         let pitch = run * lanes;
         let starts = self.panel_starts(&outputs, held, pitch);
@@ -246,14 +254,8 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     vectors,
                 );
             }
-            let source = Source { elements: panel, base: 0, starts: &starts };
-            apply_taps::<S, W, W, W>(
-                self.simd,
-                &self.pass.taps,
-                outputs.start,
-                source,
-                Rows::packed(results, pitch),
-            );
+            let source = Source::warm(panel, 0, &starts);
+            apply_taps::<S, W, W, W>(self.simd, taps, outputs.start, source, Rows::packed(results, pitch));
             lanes_to_lines::<S, W, O>(self.simd, results, to, offset as usize, target);
         }
         Ok(())

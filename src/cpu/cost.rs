@@ -2,7 +2,7 @@
 //!
 //! The constants describe a typical recent core. They are never measured at run time, so choices repeat.
 
-use super::axis::{LONG_KERNEL, Route};
+use super::axis::{Route, packs};
 use super::level;
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
@@ -23,6 +23,7 @@ const WAKING_A_THREAD: f64 = 2_500.0;
 const MEMORY_THREADS: f64 = 8.0;
 /// Half of a small second-level cache.
 const CACHE_BYTES: f64 = (384 << 10) as f64;
+const LAST_CACHE_BYTES: f64 = (8 << 20) as f64;
 /// Bounds on one tile: its scratch memory is per thread, and Ctrl-C waits for it.
 const MOST_BYTES: f64 = (8 << 20) as f64;
 const LONGEST_TILE: f64 = 20e6;
@@ -57,16 +58,18 @@ impl CpuCost {
             Form::Window { .. } => (14.0 + taps / 16.0) * outputs.next_multiple_of(32) as f64,
             Form::Sparse | Form::Resample => (2.0 * taps + 4.0) * outputs as f64,
         };
+        let pitch = region[pass.axis + 1..].iter().map(|span| span.axis_len).product::<usize>()
+            * plan.pixels.input.size();
         let vectors = (lines * run) as f64 / lanes as f64;
         let steps = match Route::choose(&pass.taps, plan.precision, lanes, [lines, outputs, run]) {
-            Route::Rows if taps > LONG_KERNEL as f64 => vectors * (sums + 12.0 * inputs),
+            Route::Rows if packs(&pass.taps, pitch) => vectors * (sums + 12.0 * inputs),
             Route::Rows => vectors * sums,
             Route::Shifted => vectors * ((2.2 * taps + 4.0) * outputs as f64 + 3.0 * inputs),
             Route::Transposed => {
                 (lines.div_ceil(lanes) * run) as f64 * (sums + 14.0 * (inputs + outputs as f64))
             }
         };
-        steps * STEP + lines as f64 * PER_LINE
+        steps * STEP + lines as f64 * PER_LINE + pass.taps.building_time(outputs)
     }
 
     fn pass_time(&self, plan: &Plan, node: NodeId, region: &Region) -> f64 {
@@ -101,11 +104,14 @@ impl CostModel for CpuCost {
             }
             if part.given || part.node == root {
                 let cut = part.region.iter().rposition(|span| span.len < span.axis_len).unwrap_or(0);
+                let array = plan.whole(part.node).size() as f64 * bytes / elements;
                 // Halos are mostly still in the cache from the tile before.
-                let own = bytes.min(plan.whole(part.node).size() as f64 * bytes / elements / count);
-                memory += (own + 0.2 * (bytes - own))
-                    * MEMORY_BYTE
-                    * (1.0 + MEMORY_RUN / MEMORY_BYTE * part.region.size_of(0..cut) as f64 / bytes);
+                let moved = 0.2 * bytes + 0.8 * bytes.min(array / count);
+                let time =
+                    moved * MEMORY_BYTE + moved / bytes * part.region.size_of(0..cut) as f64 * MEMORY_RUN;
+                // A kept node is read before it is written, and pushes other data out of the cache.
+                let is_kept = !matches!(op, Op::Source(_) | Op::Store);
+                memory += time * if is_kept && array > LAST_CACHE_BYTES { 2.5 } else { 1.0 };
                 if self.scattered && matches!(op, Op::Source(Source::Image)) {
                     compute += elements * SCATTERED_ELEMENT;
                     largest = largest.max(bytes);

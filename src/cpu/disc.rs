@@ -14,7 +14,8 @@ const GROUP: usize = 4;
 /// groups, and with them the order of each sum, do not depend on the tiling.
 const STRETCH: usize = 256;
 
-/// The taps for radii between two bounds. Each tap reads two places in the table, left and right of the pixel.
+/// The taps for radii between two bounds. Each tap reads two places in the table, left and right of the
+/// pixel.
 #[derive(Default)]
 struct Outline<W> {
     /// The bounds in quarters of a pixel, so that neighbouring groups can share a list.

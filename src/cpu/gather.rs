@@ -1,8 +1,8 @@
 //! The mean of linear reads at computed positions.
 
-use super::lane::Float;
+use super::lane::{Float, Vector};
 use super::plane::{Pictures, Row};
-use super::sum::unroll;
+use super::sum::{Source, unroll};
 use crate::array::ViewMut;
 use crate::plan::Gather;
 use fearless_simd::prelude::*;
@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 const BATCH: usize = 64;
 
 /// The channels that are read together. A pixel with fewer reads on into the next, and ignores what it finds.
-type Pixel<S, W> = <super::lane::Vector<S, W> as SimdBase<S>>::Block;
+type Pixel<S, W> = <Vector<S, W> as SimdBase<S>>::Block;
 
 /// One read for each pixel of a batch: the four source pixels that it mixes, and their weights.
 struct Reads<W> {
@@ -29,44 +29,43 @@ struct Batch<W> {
 }
 
 pub fn apply<S: Simd, W: Float>(simd: S, gather: &Gather, pictures: &Pictures<W>, target: &mut ViewMut) {
-    let (channels, zero, together) = (pictures.channels, W::of(0.0), Pixel::<S, W>::LEN);
+    let (channels, zero) = (pictures.channels, W::of(0.0));
     let mut reads = Reads { places: [[0; BATCH]; 4], weights: [[zero; BATCH]; 4] };
-    let last = pictures.elements.len() - together;
     simd.vectorize(
         #[inline(always)]
         || {
             for Row { y, source, target: run } in pictures.each_row() {
-                for (skipped, results) in (0..).step_by(BATCH).zip(target.run::<W>(run).chunks_mut(BATCH * channels)) {
-                    let (batch, pixels) = (Batch::new(gather, y, pictures.columns.start + skipped), results.len() / channels);
-                    for channel in (0..channels).step_by(together) {
-                        let (mut sums, first) = ([Pixel::<S, W>::splat(simd, zero); BATCH], source + skipped * channels + channel);
+                for (number, results) in target.run::<W>(run).chunks_mut(BATCH * channels).enumerate() {
+                    let batch = Batch::new(gather, y, pictures.columns.start + number * BATCH);
+                    let (first, pixels) = (source + number * BATCH * channels, results.len() / channels);
+                    for channel in (0..channels).step_by(Pixel::<S, W>::LEN) {
+                        let mut sums = [Pixel::<S, W>::splat(simd, zero); BATCH];
                         for read in 0..batch.counts[..pixels].iter().copied().max().unwrap_or(0) {
                             reads.locate(gather, pictures, &batch, read);
-                            for (index, sum) in sums.iter_mut().enumerate().take(pixels) {
-                                let mut mixed = [*sum; 4];
-                                unroll!(corner < 4 => {
-                                    let (corner, elements) = (corner % 4, pictures.elements);
-                                    let place = first.wrapping_add_signed(reads.places[corner][index]);
-                                    assert!(place <= last && last + together == elements.len());
-                                    mixed[corner] = Pixel::<S, W>::from_slice(simd, &elements[place..][..together]) * reads.weights[corner][index];
-                                });
-                                *sum += (mixed[0] + mixed[1]) + (mixed[2] + mixed[3]);
-                            }
+                            reads.add(simd, pictures.elements, first + channel, &mut sums[..pixels]);
                         }
-                        // Where a whole vector is stored, the next pixel overwrites its spare lanes.
-                        for (index, sum) in sums.iter().enumerate().take(pixels) {
-                            let pixel = &mut results[index * channels + channel..];
-                            if channels <= together && pixel.len() >= together {
-                                sum.store_slice(&mut pixel[..together]);
-                            } else {
-                                pixel.iter_mut().zip(sum.as_slice()).take(channels - channel).for_each(|(result, &sum)| *result = sum);
-                            }
-                        }
+                        write::<S, W>(&sums[..pixels], results, channel, channels);
                     }
                 }
             }
         },
     );
+}
+
+/// Puts each sum in its pixel, from `channel` on.
+#[inline(always)]
+fn write<S: Simd, W: Float>(sums: &[Pixel<S, W>], results: &mut [W], channel: usize, channels: usize) {
+    let lanes = Pixel::<S, W>::LEN;
+    for (index, sum) in sums.iter().enumerate() {
+        let rest = &mut results[index * channels + channel..];
+        if channels <= lanes && rest.len() >= lanes {
+            // The next pixel overwrites the spare lanes.
+            sum.store_slice(&mut rest[..lanes]);
+        } else {
+            let count = lanes.min(channels - channel);
+            rest[..count].copy_from_slice(&sum.as_slice()[..count]);
+        }
+    }
 }
 
 impl<W: Float> Batch<W> {
@@ -83,43 +82,52 @@ impl<W: Float> Batch<W> {
 
 impl<W: Float> Reads<W> {
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "loops of a fixed length over arrays vectorise")]
     fn locate(&mut self, gather: &Gather, pictures: &Pictures<W>, batch: &Batch<W>, read: u32) {
         let (zero, one, scatter) = (W::of(0.0), W::of(1.0), W::of(gather.scatter));
-        let to_centre =
-            [W::of(gather.centre[0] - batch.y as f64), W::of(gather.centre[1] - batch.left as f64)];
-        let (along, mut offsets, mut shares) =
-            (W::of((f64::from(read) + 0.5) * gather.pull), [[zero; BATCH]; 2], [zero; BATCH]);
+        let (to_y, to_x) =
+            (W::of(gather.centre[0] - batch.y as f64), W::of(gather.centre[1] - batch.left as f64));
+        let along = W::of((f64::from(read) + 0.5) * gather.pull);
+        let [mut ys, mut xs, mut shares] = [[zero; BATCH]; 3];
         for index in 0..BATCH {
             // A pixel that has made all its reads reads itself, with no weight.
             shares[index] = if read < batch.counts[index] { batch.shares[index] } else { zero };
-            offsets[0][index] = to_centre[0] * (along * shares[index]);
-            offsets[1][index] = (to_centre[1] - W::of((index as i32).into())) * (along * shares[index]);
+            ys[index] = to_y * (along * shares[index]);
+            xs[index] = (to_x - W::of((index as i32).into())) * (along * shares[index]);
         }
         if gather.scatter > 0.0 {
             for index in 0..BATCH {
-                let jitter =
-                    gather.jitter(batch.y as u32, (batch.left as u32).wrapping_add(index as u32), read);
-                offsets[0][index] += scatter * W::of(jitter[0].into());
-                offsets[1][index] += scatter * W::of(jitter[1].into());
+                let [y, x] = gather.jitter(batch.y as u32, (batch.left + index) as u32, read);
+                ys[index] += scatter * W::of(y.into());
+                xs[index] += scatter * W::of(x.into());
             }
         }
         let (pitch, channels) = (pictures.source_pitch as isize, pictures.channels as isize);
         for index in 0..BATCH {
-            let (y, x) = (offsets[0][index].floor(), offsets[1][index].floor());
-            let (down, across) = (offsets[0][index] - y, offsets[1][index] - x);
+            let (y, x) = (ys[index].floor(), xs[index].floor());
+            let (down, across) = (ys[index] - y, xs[index] - x);
             let place = y.to_whole() as isize * pitch + (x.to_whole() + index as i32) as isize * channels;
-            let (below, beside) =
-                (if down > zero { pitch } else { 0 }, if across > zero { channels } else { 0 });
-            let (upper, lower) = ((one - down) * shares[index], down * shares[index]);
-            let corners = [
-                (0, upper * (one - across)),
-                (beside, upper * across),
-                (below, lower * (one - across)),
-                (below + beside, lower * across),
-            ];
+            let rows = [(place, one - down), (place + if down > zero { pitch } else { 0 }, down)];
+            let columns = [(0, one - across), (if across > zero { channels } else { 0 }, across)];
             unroll!(corner < 4 => {
-                (self.places[corner % 4][index], self.weights[corner % 4][index]) = (place + corners[corner % 4].0, corners[corner % 4].1);
+                let (row, column) = (rows[corner / 2 % 2], columns[corner % 2]);
+                self.places[corner % 4][index] = row.0 + column.0;
+                self.weights[corner % 4][index] = row.1 * shares[index] * column.1;
             });
+        }
+    }
+
+    /// Adds the reads to `sums`. The batch's first pixel is at `first` in `elements`.
+    #[inline(always)]
+    fn add<S: Simd>(&self, simd: S, elements: &[W], first: usize, sums: &mut [Pixel<S, W>]) {
+        let (source, lanes) = (Source::warm(elements, first, &[]), Pixel::<S, W>::LEN);
+        for (index, sum) in (0..BATCH).zip(sums) {
+            let mut total = *sum;
+            unroll!(corner < 4 => {
+                let pixel = source.at(self.places[corner % 4][index] as usize, 0, lanes);
+                total += Pixel::<S, W>::from_slice(simd, pixel) * self.weights[corner % 4][index];
+            });
+            *sum = total;
         }
     }
 }

@@ -13,7 +13,8 @@ use std::ops::Range;
 /// Evaluates `$body` with `$T` as the Rust type of an element.
 macro_rules! with_type {
     ($element:expr, $T:ident => $body:expr) => {
-        with_type!(@match $element, $T, $body, Bool Flag, U8 u8, I8 i8, U16 u16, I16 i16, Fixed i16, U32 u32, I32 i32, U64 u64, I64 i64, F16 f16, F32 f32, F64 f64)
+        with_type!(@match $element, $T, $body, Bool Flag, U8 u8, I8 i8, U16 u16, I16 i16, Fixed i16,
+            U32 u32, I32 i32, U64 u64, I64 i64, F16 f16, F32 f32, F64 f64)
     };
     (@match $element:expr, $T:ident, $body:expr, $($variant:ident $type:ty),*) => {
         match $element {
@@ -79,7 +80,9 @@ macro_rules! convert_floats {
                     return source.elements::<f16>()[run].convert_to_f32_slice(cast_slice_mut(values));
                 }
                 simd.vectorize(#[inline(always)] || {
-                    with_type!(source.layout.element, T => convert::<S, Self, T>(simd, &source.elements()[run], values))
+                    with_type!(source.layout.element, T => {
+                        convert::<S, Self, T>(simd, &source.elements()[run], values)
+                    })
                 });
             }
 

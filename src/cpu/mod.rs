@@ -9,6 +9,7 @@ pub mod level;
 mod load_store;
 mod plane;
 mod point;
+mod prefetch;
 mod sum;
 mod tile;
 mod transpose;

@@ -84,7 +84,7 @@ pub fn stencil<S: Simd, W: Lane>(
         #[inline(always)]
         || {
             for row in pictures.each_row() {
-                let source = Source { elements: pictures.elements, base: row.source, starts: &starts };
+                let source = Source::warm(pictures.elements, row.source, &starts);
                 let results = if width < lanes {
                     &mut narrow.elements_mut()[..lanes]
                 } else {

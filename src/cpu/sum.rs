@@ -3,6 +3,7 @@
 //! All of them add a pixel's products in the same order, so it does not matter which one a tile takes.
 
 use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use super::prefetch::prefetch;
 use super::window;
 use crate::array::{Element, Rows};
 use crate::plan::{BLOCK, Form, Taps};
@@ -14,9 +15,30 @@ pub struct Source<'a, I> {
     pub elements: &'a [I],
     pub base: usize,
     pub starts: &'a [usize],
+    /// The step from row to row if they may be outside the cache, else 0.
+    pub cold_stride: isize,
+    /// How many further rows the next output reads.
+    pub rows_ahead: usize,
 }
 
 impl<'a, I> Source<'a, I> {
+    /// Rows that are in the cache.
+    #[inline(always)]
+    pub fn warm(elements: &'a [I], base: usize, starts: &'a [usize]) -> Self {
+        Self { elements, base, starts, cold_stride: 0, rows_ahead: 0 }
+    }
+
+    /// Asks for part of the `rows` rows that follow the one at `start`.
+    #[inline(always)]
+    fn prefetch_after(self, start: usize, rows: usize, x: usize, len: usize) {
+        let first = self.elements.as_ptr().wrapping_add(self.base.wrapping_add(x).wrapping_add(start));
+        if self.cold_stride != 0 {
+            for row in 1..rows as isize + 1 {
+                prefetch(first.wrapping_offset(row * self.cold_stride), len);
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn at(self, start: usize, x: usize, len: usize) -> &'a [I] {
         let (first, last_first) =
@@ -88,6 +110,7 @@ fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
     for row in (0..groups).map(|group| group * R) {
         let starts = &source.starts[row..row + weights.len() + R - 1];
         for x in vector_starts(0, width, lanes) {
+            source.prefetch_after(starts[starts.len() - 1], R, x, lanes);
             let sums = slide::<S, W, I, R>(simd, weights, Source { starts, ..source }, x);
             unroll!(index < R => { store::<S, W, O>(sums[index], &mut target.row(row + index)[x..]); });
         }
@@ -115,7 +138,9 @@ fn slide<S: Simd, W: Lane, I: Sample<W>, const R: usize>(
                 unroll!(tap < $count.min(R) => {
                     ring[(tap + R - 1) % R] = load(simd, source.at(group_starts[tap], x, lanes));
                     let weight = splat(simd, group[tap]);
-                    unroll!(row < R => { sums[row] = W::add_product(sums[row], ring[(tap + row) % R], weight); });
+                    unroll!(row < R => {
+                        sums[row] = W::add_product(sums[row], ring[(tap + row) % R], weight);
+                    });
                 });
                 (weights, starts) = (&weights[$count..], &starts[$count..]);
             };
@@ -173,6 +198,9 @@ fn sum_vectors<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const N: usize>(
     let (zeros, lanes, offsets) =
         ([splat(simd, W::default()); N], lanes::<S, W>(), &offsets[..weights.len()]);
     let (mut totals, mut first) = (zeros, 0);
+    if let Some(last) = offsets.last().filter(|_| source.cold_stride != 0) {
+        source.prefetch_after(source.starts[(last + shift) as usize], source.rows_ahead, x, N * lanes);
+    }
     loop {
         let (mut sums, end) = (zeros, weights.len().min(first + BLOCK));
         for tap in first..end {
@@ -180,7 +208,9 @@ fn sum_vectors<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const N: usize>(
                 source.at(source.starts[(offsets[tap] + shift) as usize], x, N * lanes),
                 splat(simd, weights[tap]),
             );
-            unroll!(index < N => { sums[index] = W::add_product(sums[index], load(simd, &row[index * lanes..]), weight); });
+            unroll!(index < N => {
+                sums[index] = W::add_product(sums[index], load(simd, &row[index * lanes..]), weight);
+            });
         }
         if first > 0 {
             unroll!(index < N => { sums[index] += totals[index]; });

@@ -24,7 +24,8 @@ macro_rules! each_lane {
 fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST]) -> [Vector<S, W>; MOST] {
     let (half, mut zipped) = (lanes::<S, W>() / 2, *block);
     each_lane!(index < half => {
-        (zipped[2 * index % MOST], zipped[(2 * index + 1) % MOST]) = block[index].interleave(block[(index + half) % MOST]);
+        let (low, high) = block[index].interleave(block[(index + half) % MOST]);
+        (zipped[2 * index % MOST], zipped[(2 * index + 1) % MOST]) = (low, high);
     });
     zipped
 }
@@ -84,13 +85,16 @@ pub fn lanes_to_lines<S: Simd, W: Lane, O: Sample<W>>(
             if len < lanes {
                 for (lane, &start) in starts.iter().enumerate() {
                     let line = target.run::<O>(start + offset..start + offset + len);
-                    line.iter_mut().zip(panel.chunks_exact(lanes)).for_each(|(element, vector)| *element = O::store(vector[lane]));
+                    for (element, vector) in line.iter_mut().zip(panel.chunks_exact(lanes)) {
+                        *element = O::store(vector[lane]);
+                    }
                 }
                 return;
             }
             for x in vector_starts(0, len, lanes) {
-                let (mut block, vectors) = ([splat(simd, W::default()); MOST], &panel[x * lanes..][..lanes * lanes]);
-                each_lane!(index < lanes => { block[index] = load::<S, W, W>(simd, &vectors[index * lanes..]); });
+                let mut block = [splat(simd, W::default()); MOST];
+                let vectors = &panel[x * lanes..][..lanes * lanes];
+                each_lane!(at < lanes => { block[at] = load::<S, W, W>(simd, &vectors[at * lanes..]); });
                 let block = transposed::<S, W>(block);
                 each_lane!(lane < lanes => {
                     if let Some(start) = starts.get(lane) {

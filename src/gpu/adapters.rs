@@ -15,10 +15,11 @@ static ADAPTERS: OnceLock<Vec<Adapter>> = OnceLock::new();
 /// can return before another has run its callbacks.
 static TURN: Mutex<()> = Mutex::new(());
 
-const NO_ADAPTER: &str = "no GPU adapter was found. Install the GPU's driver and, on Linux, the Vulkan loader \
-    (libvulkan1); mesa-vulkan-drivers adds lavapipe, which runs the shaders without a GPU. device=\"cpu\" needs neither";
-const FORKED: &str = "the GPU cannot be used in a forked child of a process that has used it. Start workers with the \
-    \"spawn\" start method, or pass device=\"cpu\"";
+const NO_ADAPTER: &str = "no GPU adapter was found. Install the GPU's driver and, on Linux, the Vulkan \
+    loader (libvulkan1); mesa-vulkan-drivers adds lavapipe, which runs the shaders without a GPU. \
+    device=\"cpu\" needs neither";
+const FORKED: &str = "the GPU cannot be used in a forked child of a process that has used it. Start workers \
+    with the \"spawn\" start method, or pass device=\"cpu\"";
 
 /// Best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +68,8 @@ impl Adapter {
 
     pub fn check_precision(&self, double: bool) -> Result<()> {
         if double && !self.has_double {
-            let advice = "which float64 and integers over 16 bits need. Pass device=\"cpu\" or \"auto\", or convert to float32";
+            let advice = "which float64 and integers over 16 bits need. \
+                Pass device=\"cpu\" or \"auto\", or convert to float32";
             return Err(Error::Device(format!("{} has no float64 arithmetic, {advice}", self.name)));
         }
         Ok(())

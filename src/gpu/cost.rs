@@ -1,6 +1,7 @@
 //! What an adapter can hold, and an estimate of its time, to choose bands and to compare it with the CPU.
 //!
-//! The constants describe a typical adapter of each class. They are never measured at run time, so choices repeat.
+//! The constants describe a typical adapter of each class. They are never measured at run time, so choices
+//! repeat.
 
 use super::adapters::{Adapter, Class};
 use super::pool::MEMORY_LIMIT;
@@ -22,7 +23,7 @@ const COPYING_THREADS: usize = 7;
 const SCATTERED_ELEMENT: f64 = 0.5;
 /// On a discrete GPU: a multiply-add from registers, and a byte of its own memory.
 const STEP: f64 = 1.2e-4;
-const MEMORY_BYTE: f64 = 6e-4;
+const MEMORY_BYTE: f64 = 5e-4;
 /// Bounds on a band. Its staging memory is the host's, and a system resets a GPU that is busy for long.
 const STAGED_BYTES: f64 = (40 << 20) as f64;
 const LONGEST_BAND: f64 = 25e6;
@@ -98,7 +99,8 @@ impl GpuCost {
         let (name, limit) = (&adapter.name, self.binding_bytes);
         if bytes > limit {
             return Err(Error::Device(format!(
-                "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit one buffer; a NumPy array with device=\"auto\" has no such limit"
+                "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit \
+                 one buffer; a NumPy array with device=\"auto\" has no such limit"
             )));
         }
         Ok(())
@@ -112,7 +114,8 @@ impl CostModel for GpuCost {
 
     fn time(&self, plan: &Plan, tile: &Tile, count: f64) -> f64 {
         let (working, root) = (plan.float_precision(), tile.output().node);
-        let (mut staged, mut host, mut shaders, mut largest) = (0.0, SUBMISSION, 0.0, 0f64);
+        let (mut staged, mut host, mut building, mut shaders, mut largest) =
+            (0.0, SUBMISSION, 0.0, 0.0, 0f64);
         for part in &tile.parts {
             let (node, elements) = (&plan.nodes[part.node], part.region.size() as f64);
             let bytes = elements * plan.element(part.node, working).size() as f64;
@@ -133,24 +136,27 @@ impl CostModel for GpuCost {
                 Op::Axis(pass) if matches!(pass.taps.form, Form::Dense | Form::Window { .. }) => {
                     pass.taps.mean_count()
                 }
-                Op::Axis(pass) => 5.0 * pass.taps.mean_count(),
-                Op::Plane(pass) => 6.0 * pass.work(&node.shape),
+                Op::Axis(pass) => 4.0 * pass.taps.mean_count(),
+                Op::Plane(pass) => 3.0 * pass.work(&node.shape),
                 _ => 0.0,
             };
             // Most GPUs are far slower in float64.
             let step = if working == Element::F64 { 4.0 * STEP } else { STEP };
             shaders += elements * (steps * step + 2.0 * working.size() as f64 * MEMORY_BYTE);
             host += DISPATCH;
+            if let Op::Axis(pass) = &node.op {
+                building += pass.taps.building_time(part.region[pass.axis].len);
+            }
         }
         // Tiles at the border can be a little larger than this one.
         let excess = 1.1 * largest / self.binding_bytes as f64;
         if excess > 1.0 {
             return 1e18 * excess;
         }
-        shaders *= self.slowness();
+        (shaders, host) = (shaders * self.slowness(), host + building);
         let device = staged * BUS_BYTE + shaders + SUBMISSION / 2.0;
         // The two sides overlap, except for one band's worth at the ends.
         (count * host.max(device) + host.min(device))
-            * (staged / STAGED_BYTES).max(shaders / LONGEST_BAND).max(1.0).sqrt()
+            * (staged / STAGED_BYTES).max((shaders + building) / LONGEST_BAND).max(1.0).sqrt()
     }
 }

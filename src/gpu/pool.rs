@@ -139,7 +139,8 @@ impl Gpu {
         if pooled.is_none() {
             let (name, held) = (&self.adapter.name, self.pool.allocated());
             return Err(Error::Device(format!(
-                "{name} is out of memory: {size} bytes are needed beyond the {held} that gblur holds. Free some DeviceArrays, or pass device=\"cpu\""
+                "{name} is out of memory: {size} bytes are needed beyond the {held} that gblur holds. \
+                 Free some DeviceArrays, or pass device=\"cpu\""
             )));
         }
         Ok(Lease { pooled: ManuallyDrop::new(pooled), gpu: self, bytes: bytes as u64 })

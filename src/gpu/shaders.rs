@@ -31,7 +31,10 @@ pub enum Shader {
 
 macro_rules! wgsl {
     ($($file:literal),*) => {
-        concat!(include_str!("../../shaders/common.wgsl"), $(include_str!(concat!("../../shaders/", $file, ".wgsl"))),*)
+        concat!(
+            include_str!("../../shaders/common.wgsl"),
+            $(include_str!(concat!("../../shaders/", $file, ".wgsl"))),*
+        )
     };
 }
 
@@ -51,8 +54,8 @@ impl Shader {
     }
 }
 
-/// A shader with all that is compiled into it. Only types, options and widths are: sizes and weights are data,
-/// so there are few programs.
+/// A shader with all that is compiled into it. Only types, options and widths are: sizes and weights are
+/// data, so there are few programs.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Program {
     pub shader: Shader,

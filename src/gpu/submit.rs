@@ -90,7 +90,8 @@ impl Gpu {
         watch: &mut Watch,
         fraction: f64,
     ) -> Result<(T, wgpu::SubmissionIndex)> {
-        // A short queue bounds the staging memory. A software driver would block in the submit, deaf to Ctrl-C.
+        // A short queue bounds the staging memory. A software driver would block in the submit, deaf to
+        // Ctrl-C.
         let depth = if self.adapter.class == Class::Software { 1 } else { QUEUE_DEPTH };
         if let Some(earlier) = self.exclusively(|caches| Ok(caches.submitted.get(depth - 1).cloned()))? {
             self.wait(&earlier, watch, fraction)?;
@@ -116,8 +117,8 @@ impl Gpu {
         })
     }
 
-    /// Runs a recording on the buffers that `start` gives, and hands its output to `finish`. Each submission is
-    /// short, since a system resets a GPU that is busy for long; most recordings need only one.
+    /// Runs a recording on the buffers that `start` gives, and hands its output to `finish`. Each submission
+    /// is short, since a system resets a GPU that is busy for long; most recordings need only one.
     pub(super) fn run<T>(
         &'static self,
         recording: &Recording,

@@ -43,8 +43,8 @@ impl AxisPass {
         Self { axis, source_len: len, taps, border: Border::Nearest, outside: Pattern::default() }
     }
 
-    /// Fewer outputs never read outside this span, so a tile finds its input in its job's. That is why it goes
-    /// on through the seam, even where a pass skips pixels there.
+    /// Fewer outputs never read outside this span, so a tile finds its input in its job's. That is why it
+    /// goes on through the seam, even where a pass skips pixels there.
     pub fn source_span(&self, outputs: Span) -> Span {
         if outputs.len == outputs.axis_len {
             return Span::whole(self.source_len);

@@ -34,7 +34,7 @@ impl Graph<'_> {
     fn dual_step(&mut self, node: NodeId, lengths: &[usize], cross: &Cross, offset: f64) -> NodeId {
         let from = Resized { node, variance: vec![0.0; 2] };
         let group = |&(offsets, weight): &([f64; 2], f64)| {
-            let row = |which: usize, scale: Scale, output| {
+            let row = move |which: usize, scale: Scale, output| {
                 either_side(scale, output, offsets[which] * offset * scale.ratio().min(1.0))
             };
             (self.resample(&from, lengths, row).node, weight)

@@ -1,6 +1,7 @@
 //! Texture filters: how to read between pixels.
 
-use super::kernel::Kernel;
+use super::kernel::{BYTES_PER_TAP, Kernel};
+use crate::error::afford;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
@@ -55,15 +56,17 @@ impl Scale {
         self.from as f64 / self.to as f64
     }
 
-    /// The centre of `output` in the source, in units of `1 / (2 * to)` pixels, which makes it whole.
-    fn centre_units(self, output: usize) -> isize {
-        ((2 * output + 1) * self.from) as isize - self.to as isize
+    /// The centre of `output` as a source pixel and a whole number of steps of `1 / (2 * to)` pixels.
+    fn centre_units(self, output: usize) -> (isize, isize) {
+        let (units, pixel) =
+            ((2 * output as i128 + 1) * self.from as i128 - self.to as i128, 2 * self.to as i128);
+        (units.div_euclid(pixel) as isize, units.rem_euclid(pixel) as isize)
     }
 
     /// The centre of `output` as a source pixel and a fraction.
     pub fn centre(self, output: usize) -> (isize, f64) {
-        let (units, pixel) = (self.centre_units(output), 2 * self.to as isize);
-        (units.div_euclid(pixel), units.rem_euclid(pixel) as f64 / pixel as f64)
+        let (pixel, units) = self.centre_units(output);
+        (pixel, units as f64 / (2 * self.to) as f64)
     }
 
     /// One read, `offset` source pixels from the centre of `output`.
@@ -74,11 +77,12 @@ impl Scale {
 
     /// A triangle around `output` that reaches to the centres of its neighbours.
     pub fn triangle(self, output: usize) -> Kernel {
-        let (centre, pixel, reach) =
+        afford(BYTES_PER_TAP.saturating_mul(2 * self.ratio() as usize));
+        let ((first, centre), pixel, reach) =
             (self.centre_units(output), 2 * self.to as isize, 2 * self.from as isize);
         let covered = (centre - reach).div_euclid(pixel) + 1..=(centre + reach - 1).div_euclid(pixel);
         covered
-            .map(|index| (index, (reach - (index * pixel - centre).abs()) as f64))
+            .map(|index| (first + index, (reach - (index * pixel - centre).abs()) as f64))
             .collect::<Kernel>()
             .normalised()
     }

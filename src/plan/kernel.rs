@@ -1,6 +1,6 @@
 //! One-dimensional kernels as weights on whole pixels.
 
-use super::taps::{BYTES_PER_PIXEL, WINDOW_TAPS};
+use super::taps::WINDOW_TAPS;
 use super::weights::is_mean;
 use super::{Border, Filter, Form};
 use crate::error::afford;
@@ -66,6 +66,9 @@ impl Profile {
 pub type Axis = (Border, usize);
 const ENDLESS: Axis = (Border::Nearest, usize::MAX / 4);
 
+/// About what a tap takes on its way into a table.
+pub const BYTES_PER_TAP: usize = 48;
+
 /// Kernels that reach further than this, and than their axis, are folded onto it as they are sampled.
 pub const LONGEST_UNFOLDED: usize = 1 << 14;
 
@@ -104,7 +107,7 @@ impl Kernel {
     fn sampled(reach: usize, (border, len): Axis, sample: impl Fn(isize) -> [f64; 2]) -> Self {
         let folds = reach > len.max(LONGEST_UNFOLDED);
         let (kept, reach) = (if folds { len } else { reach } as isize, reach as isize);
-        afford(BYTES_PER_PIXEL * kept as usize);
+        afford(BYTES_PER_TAP * 2 * kept as usize);
         let (mut total, mut block) = (0.0, 0.0);
         let taps = (-reach..=reach).map(|offset| {
             let [shape, weight] = sample(offset);
@@ -138,6 +141,17 @@ impl Kernel {
         let total = self.total();
         self.0.iter_mut().for_each(|(_, weight)| *weight /= total);
         self
+    }
+
+    /// A mean without the pairs of outer taps that together weigh under `mass`, and what they did weigh.
+    pub fn trimmed(&self, mass: f64) -> (Self, f64) {
+        let (mut kept, mut lost) = (&self.0[..], 0.0);
+        while let [(_, first), rest @ .., (_, last)] = kept
+            && lost + first + last < mass
+        {
+            (kept, lost) = (rest, lost + first + last);
+        }
+        (if lost > 0.0 { Self(kept.to_vec()).normalised() } else { self.clone() }, lost)
     }
 
     /// The sum of the weights, added in blocks to stay accurate over millions of taps.

@@ -2,7 +2,8 @@
 
 use crate::array::Element;
 
-/// A value per element of a working pixel, repeated to fill the array. Such pixels have 1, 2, 4 or 8 elements.
+/// A value per element of a working pixel, repeated to fill the array. Such pixels have 1, 2, 4 or 8
+/// elements.
 pub type Pattern = [f64; 8];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

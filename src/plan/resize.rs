@@ -21,7 +21,7 @@ impl Graph<'_> {
         &mut self,
         from: &Resized,
         lengths: &[usize],
-        row: impl Fn(usize, Scale, usize) -> Kernel,
+        row: impl Fn(usize, Scale, usize) -> Kernel + Clone + Send + Sync + 'static,
     ) -> Resized {
         let (mut resized, old_lengths) = (from.clone(), self.lengths(from.node));
         let mut order: Vec<usize> = (0..lengths.len()).collect();
@@ -30,16 +30,11 @@ impl Graph<'_> {
             order.reverse();
         }
         for which in order {
-            let (scale, mut moments) = (Scale::new(old_lengths[which], lengths[which]), [0.0; 2]);
-            let rows = (0..scale.to).map(|output| {
-                let (weights, (pixel, fraction)) = (row(which, scale, output), scale.centre(output));
-                let own = weights.moments(pixel as f64 + fraction);
-                moments = [0, 1].map(|order| moments[order] + own[order] / scale.to as f64);
-                weights
-            });
-            let taps = Arc::new(Taps::new(scale.from, rows, self.result_type()));
+            let (scale, row) = (Scale::new(old_lengths[which], lengths[which]), row.clone());
+            let row = move |output| row(which, scale, output);
             let pixel_size = self.canvas.len(which) as f64 / old_lengths[which] as f64;
-            resized.variance[which] += (moments[1] - moments[0].powi(2)) * pixel_size.powi(2);
+            resized.variance[which] += variance(scale, &row) * pixel_size.powi(2);
+            let taps = Arc::new(Taps::resampling(scale, row, self.result_type()));
             resized.node = self.along(resized.node, which, taps, lengths[which]);
         }
         resized
@@ -47,7 +42,7 @@ impl Graph<'_> {
 
     /// One read per output pixel.
     pub fn blit(&mut self, from: &Resized, lengths: &[usize], filter: Filter) -> Resized {
-        self.resample(from, lengths, |_, scale, output| scale.read(filter, output, 0.0))
+        self.resample(from, lengths, move |_, scale, output| scale.read(filter, output, 0.0))
     }
 
     /// Makes the working image out of the loaded one.
@@ -90,8 +85,9 @@ impl Graph<'_> {
                 .map(|halved| graph.blit(level, &halved, Filter::Bilinear))
         };
         let read = |graph: &mut Self, level: &Resized| {
-            graph.resample(level, lengths, |which, scale, output| {
-                let (count, finer) = (reads(which), Scale { to: scale.to * reads(which), ..scale });
+            let counts: Vec<usize> = (0..lengths.len()).map(&reads).collect();
+            graph.resample(level, lengths, move |which, scale, output| {
+                let (count, finer) = (counts[which], Scale { to: scale.to * counts[which], ..scale });
                 Kernel::mix((0..count).map(|read| {
                     (finer.read(Filter::Bilinear, output * count + read, 0.0), 1.0 / count as f64)
                 }))
@@ -112,4 +108,18 @@ impl Graph<'_> {
             variance: variance.collect(),
         }
     }
+}
+
+/// How far a table spreads a point about its mean, in source pixels squared, over an even sample of its rows.
+fn variance(scale: Scale, row: impl Fn(usize) -> Kernel) -> f64 {
+    const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
+    let (samples, mut moments) = (scale.to.min(128), [0.0; 2]);
+    for sample in 0..samples {
+        let scattered = ((sample as f64 * GOLDEN_RATIO).fract() * scale.to as f64) as usize;
+        let output = if samples == scale.to { sample } else { scattered };
+        let (pixel, fraction) = scale.centre(output);
+        let own = row(output).moments(pixel as f64 + fraction);
+        moments = [0, 1].map(|order| moments[order] + own[order] / samples as f64);
+    }
+    moments[1] - moments[0].powi(2)
 }

@@ -78,15 +78,20 @@ impl Schedule {
     }
 }
 
-/// Every way to halve one axis of a tile. Extents are multiples of 64 or powers of two, as suits the engines' loops.
-fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Dims<usize>> + 'a {
-    // A disc groups its pixels from the left edge, and the groups decide the order of its sums.
-    let plane_x = plan
-        .nodes
+/// The x axis of a plan's pass over a plane. A disc groups its pixels from the left edge and the groups
+/// decide the order of its sums, so tiles must start where groups do.
+fn plane_x(plan: &Plan) -> Option<usize> {
+    plan.nodes
         .iter()
         .rev()
         .take(2)
-        .find_map(|node| if let Op::Plane(pass) = &node.op { Some(pass.axes[1]) } else { None });
+        .find_map(|node| if let Op::Plane(pass) = &node.op { Some(pass.axes[1]) } else { None })
+}
+
+/// Every way to halve one axis of a tile. Extents are multiples of 64 or powers of two, as suits the engines'
+/// loops.
+fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Dims<usize>> + 'a {
+    let plane_x = plane_x(plan);
     (0..extents.len()).filter(|&axis| extents[axis] > 1).filter_map(move |axis| {
         let mut halved = Dims::from_slice(extents);
         halved[axis] = if extents[axis] > 160 {
@@ -118,7 +123,16 @@ fn best_tiling(plan: &Plan, model: &impl CostModel, root: NodeId, kept: &[bool])
             best = next;
         }
     }
-    best
+    // Halos can push a round tile just past a whole number of vectors.
+    let first_cut = (0..whole.len()).find(|&axis| best.extents[axis] < whole[axis].len);
+    let Some(axis) = first_cut.filter(|&axis| {
+        best.extents[axis] >= 32 && whole.inner(axis) >= NARROWEST && plane_x(plan).is_none()
+    }) else {
+        return best;
+    };
+    let mut shorter = best.extents.clone();
+    shorter[axis] -= 8;
+    std::cmp::min_by(best, stage(shorter), |a, b| a.time.total_cmp(&b.time))
 }
 
 /// Grows stages backwards from the result, fusing each node into its readers' stage where that is cheaper.

@@ -13,6 +13,9 @@ const MOST_PRODUCTS: usize = 1 << 22;
 /// Fainter weights would lose their digits in float32.
 const FAINTEST_WEIGHT: f64 = 1e-30;
 
+/// The part of the budget, in 8-bit levels, that dropping tails may use.
+const TRIMMING_BUDGET: f64 = 0.016;
+
 /// A kernel, and how many times in a row it is applied.
 pub type Repeated = (Kernel, usize);
 
@@ -79,6 +82,16 @@ impl Graph<'_> {
             }
         }
 
+        let steps = || sequences.iter().flatten();
+        let are_means = self.may_approximate && steps().all(|(kernel, _)| kernel.is_mean());
+        let range = self.canvas.eight_bit_range().filter(|_| are_means);
+        let passes: f64 = steps().map(|&(_, count)| count as f64).sum();
+        // Merged kernels have long tails that no 8-bit result can show.
+        for (range, (kernel, count)) in range.into_iter().cycle().zip(sequences.iter_mut().flatten()) {
+            let (trimmed, lost) = kernel.trimmed(TRIMMING_BUDGET / passes / range);
+            (*kernel, self.shortcut_error) = (trimmed, self.shortcut_error + lost * range * *count as f64);
+        }
+
         let direct = |which: usize, kernel: &Kernel| {
             Arc::new(Taps::convolution(kernel.folded(self.canvas.axes[which].1, lengths[which]), result))
         };
@@ -93,12 +106,9 @@ impl Graph<'_> {
         let direct_error: f64 =
             directs.iter().zip(counts()).map(|(taps, count)| taps.weights.fixed_error * count).sum();
         // Direct sums that fit fixed point are faster than any shortcut, which needs floats.
-        let eligible = self.may_approximate && kernels().all(|(_, (kernel, _))| kernel.is_mean());
-        let range = self
-            .canvas
-            .eight_bit_range()
-            .filter(|_| eligible && self.fixed_error() + direct_error > SHORTCUT_BUDGET);
-        let allowance = SHORTCUT_BUDGET / counts().sum::<f64>();
+        let budget = SHORTCUT_BUDGET - self.shortcut_error;
+        let range = range.filter(|_| self.fixed_error() + direct_error > budget);
+        let allowance = budget / passes;
 
         let (mut rounds, mut error): (Vec<Vec<(usize, Passes)>>, f64) = (Vec::new(), 0.0);
         let mut next_round = vec![0; lengths.len()];

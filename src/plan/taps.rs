@@ -1,16 +1,19 @@
 //! The table of weights behind every pass along one axis.
 
 use super::Weights;
+use super::filter::Scale;
 use super::kernel::Kernel;
 use crate::array::Element;
-use crate::error::afford;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// From this many taps on, a box is cheaper as a window sum than tap by tap.
 pub const WINDOW_TAPS: usize = 33;
 
-/// About what building a table takes, for each pixel of its period.
-pub const BYTES_PER_PIXEL: usize = 96;
+/// Sizes with no large common factor make a long table. Past this many pixels its rows are worked out tile by
+/// tile.
+const LONGEST_PERIOD: usize = 1 << 16;
+const SAMPLE_ROWS: usize = 8;
 
 /// A pattern in the weights that an engine may exploit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,25 +32,41 @@ pub enum Form {
 /// step of 1; a change of size repeats its rows as often as the two sizes allow.
 pub struct Taps {
     pub step: usize,
+    pub rows: usize,
     /// Where each weight reads, ascending within a row.
     pub offsets: Vec<isize>,
     pub weights: Weights,
     pub form: Form,
     /// Bounds on the offsets, relative to [`Self::centre`].
     reach: Range<isize>,
+    /// The row that `weights` starts with.
+    first_row: usize,
+    /// Set if there are too many rows to keep. `weights` is then a sample, and engines ask
+    /// [`Self::for_outputs`].
+    recipe: Option<(Arc<RowRecipe>, Element)>,
 }
+
+type RowRecipe = dyn Fn(usize) -> Kernel + Send + Sync;
 
 impl Taps {
     pub fn new(step: usize, rows: impl ExactSizeIterator<Item = Kernel>, result: Element) -> Self {
-        let count = rows.len();
-        // Each source pixel has a few taps, and so has each output.
-        afford(BYTES_PER_PIXEL.saturating_mul(count + step));
+        Self::part(step, rows.len(), 0, rows, result)
+    }
+
+    /// A table of `rows` rows that holds only `held`, from `first_row` on.
+    fn part(
+        step: usize,
+        rows: usize,
+        first_row: usize,
+        held: impl Iterator<Item = Kernel>,
+        result: Element,
+    ) -> Self {
         let (mut offsets, mut exact, mut row_starts) = (Vec::new(), Vec::new(), vec![0]);
         let (mut low, mut high, mut form) = (isize::MAX, isize::MIN, Form::Resample);
-        for (index, row) in rows.enumerate() {
-            let (centre, extent) = ((index * step / count) as isize, row.extent());
+        for (index, row) in (first_row..).zip(held) {
+            let (centre, extent) = (scaled(index, step, rows), row.extent());
             (low, high) = (low.min(extent.start - centre), high.max(extent.end - centre));
-            if (count, step) == (1, 1) {
+            if (rows, step) == (1, 1) {
                 form = row.form();
             }
             offsets.extend(row.offsets());
@@ -55,10 +74,39 @@ impl Taps {
             row_starts.push(exact.len());
         }
         let mut weights = Weights::new(exact, row_starts, result);
-        if matches!((form, result), (Form::Dense, Element::F32)) {
+        if (form, result) == (Form::Dense, Element::F32) {
             weights = weights.unbiased();
         }
-        Self { step, offsets, weights, form, reach: low..high }
+        Self { step, rows, offsets, weights, form, reach: low..high, first_row, recipe: None }
+    }
+
+    pub fn resampling(
+        scale: Scale,
+        row: impl Fn(usize) -> Kernel + Send + Sync + 'static,
+        result: Element,
+    ) -> Self {
+        if scale.to.max(scale.from) <= LONGEST_PERIOD || scale.to <= SAMPLE_ROWS {
+            return Self::new(scale.from, (0..scale.to).map(row), result);
+        }
+        let mut sample = Self::part(scale.from, scale.to, 0, (0..SAMPLE_ROWS).map(&row), result);
+        // Other rows have the same shape, a fraction of a pixel along.
+        sample.reach = sample.reach.start - 2..sample.reach.end + 2;
+        sample.weights.fixed_error = f64::INFINITY;
+        Self { recipe: Some((Arc::new(row), result)), ..sample }
+    }
+
+    /// A table that holds the rows of `outputs`.
+    pub fn for_outputs(self: &Arc<Self>, outputs: &Range<usize>) -> Arc<Self> {
+        let Some((row, result)) = &self.recipe else { return self.clone() };
+        let first = outputs.start % self.rows;
+        let part =
+            Self::part(self.step, self.rows, first, (first..first + outputs.len()).map(&**row), *result);
+        Arc::new(Self { reach: self.reach.clone(), ..part })
+    }
+
+    /// About how many nanoseconds [`Self::for_outputs`] takes.
+    pub fn building_time(&self, outputs: usize) -> f64 {
+        if self.recipe.is_some() { outputs as f64 * (200.0 + 30.0 * self.mean_count()) } else { 0.0 }
     }
 
     pub fn convolution(kernel: Kernel, result: Element) -> Self {
@@ -66,7 +114,7 @@ impl Taps {
     }
 
     fn centre(&self, output: usize) -> isize {
-        (output * self.step / self.weights.row_count()) as isize
+        scaled(output, self.step, self.rows)
     }
 
     /// A range that holds every source index that `outputs` read, before borders are applied.
@@ -81,7 +129,7 @@ impl Taps {
 
     /// Source pixels to each output.
     pub fn ratio(&self) -> f64 {
-        self.step as f64 / self.weights.row_count() as f64
+        self.step as f64 / self.rows as f64
     }
 
     pub fn mean_count(&self) -> f64 {
@@ -92,13 +140,18 @@ impl Taps {
     /// of the extent.
     #[inline(always)]
     pub fn rows_from(&self, first: usize) -> impl Iterator<Item = (Range<usize>, isize)> {
-        let rows = self.weights.row_count();
-        let mut row = if rows == 1 { 0 } else { first % rows };
-        let mut shift = -self.reach.start - if row == 0 { 0 } else { self.centre(row) };
+        let (held, first) = (self.weights.row_count(), if self.rows == 1 { 0 } else { first % self.rows });
+        let mut row = first - self.first_row;
+        let mut shift = -self.reach.start - if first == 0 { 0 } else { self.centre(first) };
         std::iter::repeat_with(move || {
             let current = (self.weights.row(row), shift);
-            (row, shift) = if row + 1 < rows { (row + 1, shift) } else { (0, shift + self.step as isize) };
+            (row, shift) = if row + 1 < held { (row + 1, shift) } else { (0, shift + self.step as isize) };
             current
         })
     }
+}
+
+/// `index * step / rows`, whose product can outgrow 64 bits.
+fn scaled(index: usize, step: usize, rows: usize) -> isize {
+    (if rows == 1 { index * step } else { (index as u128 * step as u128 / rows as u128) as usize }) as isize
 }

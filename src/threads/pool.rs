@@ -1,7 +1,7 @@
 //! A private rayon pool whose threads join whatever work is on offer.
 //!
-//! Unlike a rayon scope, a caller never waits for helpers that have not begun: they may be slow to wake, or busy
-//! with another thread's long call.
+//! Unlike a rayon scope, a caller never waits for helpers that have not begun: they may be slow to wake, or
+//! busy with another thread's long call.
 
 use crate::process::PerProcess;
 use rayon::{ThreadPool, ThreadPoolBuilder};

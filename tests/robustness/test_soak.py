@@ -73,9 +73,9 @@ def test_working_memory_is_not_all_kept():
 @isolated
 def test_dropped_device_arrays_give_their_memory_back():
     image = noise((128, 128))
-    arrays = [gblur.upload(image).wait() for _ in range(400)]
+    arrays = [gblur.upload(image).wait() for _ in range(800)]
     held = _native.gpu_memory()
-    assert held >= 400 * image.nbytes
+    assert held >= 800 * image.nbytes
     arrays.clear()
     assert _native.gpu_memory() < held / 4
 

@@ -41,9 +41,10 @@ impl Recording {
         piece: Range<usize>,
         output: Slot,
     ) {
-        let (axis, taps, reads) = (pass.axis, &pass.taps, pass.reads(&piece, source.region[pass.axis]));
+        let (axis, taps, reads) =
+            (pass.axis, pass.taps.for_outputs(&piece), pass.reads(&piece, source.region[pass.axis]));
         let (lines, outputs, lanes) = (region.size_of(0..axis), piece.len(), region.inner(axis));
-        let rows: Vec<_> = taps.rows_from(piece.start).take(taps.weights.row_count().min(outputs)).collect();
+        let rows: Vec<_> = taps.rows_from(piece.start).take(taps.rows.min(outputs)).collect();
         let edges =
             reads.before.iter().chain(&reads.after).map(|position| position.map_or(-1, |at| at as i32));
         let mut parameters = parameters![
@@ -58,6 +59,8 @@ impl Recording {
             outside: self.reals(pass.outside),
             weights: self.weights(&taps.weights, rows.iter().flat_map(|(range, _)| range.clone())),
         ];
+        let (elements, longest) =
+            (lines * outputs * lanes, rows.iter().map(|(range, _)| range.len()).max().unwrap_or(0));
         let mut compiled = parameters![HAS_CONSTANT: pass.border == Border::Constant];
         let width = if lanes <= 4 { lanes } else { lanes.next_power_of_two().min(MOST_LANES) };
         // On short lines most of a convolving workgroup would be idle.
@@ -83,11 +86,9 @@ impl Recording {
             parameters.extend(
                 parameters![part_lines, part_lanes, row_starts, offsets, rows: rows.len(), step: taps.step],
             );
-            compiled.extend(parameters![PER_THREAD]);
+            compiled.extend(parameters![PER_THREAD, TOGETHER: if longest > 8 { 4 } else { 1 }]);
             (Shader::Resample, (part_lines * outputs * part_lanes).div_ceil(THREADS))
         };
-        let (elements, longest) =
-            (lines * outputs * lanes, rows.iter().map(|(range, _)| range.len()).max().unwrap_or(0));
         let per_dispatch =
             BLOCK * ((self.most_work / (elements * BLOCK) as f64) as usize).clamp(1, MOST_BLOCKS);
         for first_tap in (0..longest.max(1)).step_by(per_dispatch) {

@@ -42,7 +42,8 @@ impl Recording {
                     disc.focus.iter().flat_map(|focus| [focus.centre, focus.matrix[0], focus.matrix[1]]);
                 let constants = self.reals([disc.radius, disc.headroom()].into_iter().chain(focus.flatten()));
                 let (reach, stretches) = (pass.padding[0], columns.div_ceil(THREADS));
-                parameters.extend(parameters![constants, stretches, reach, has_map: map.is_some(), has_focus: disc.focus.is_some()]);
+                let (has_map, has_focus) = (map.is_some(), disc.focus.is_some());
+                parameters.extend(parameters![constants, stretches, reach, has_map, has_focus]);
                 let held = (THREADS + 2 * reach).next_multiple_of(THREADS / 2);
                 let together = channels_together(WORKGROUP_ELEMENTS / (2 * held));
                 (
