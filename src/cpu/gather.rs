@@ -82,7 +82,6 @@ impl<W: Float> Batch<W> {
 
 impl<W: Float> Reads<W> {
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "loops of a fixed length over arrays vectorise")]
     fn locate(&mut self, gather: &Gather, pictures: &Pictures<W>, batch: &Batch<W>, read: u32) {
         let (zero, one, scatter) = (W::of(0.0), W::of(1.0), W::of(gather.scatter));
         let (to_y, to_x) =

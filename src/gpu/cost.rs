@@ -14,11 +14,11 @@ use crate::threads;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Times are in nanoseconds.
-const SUBMISSION: f64 = 120_000.0;
+const SUBMISSION: f64 = 90_000.0;
 const DISPATCH: f64 = 6_000.0;
 const BUS_BYTE: f64 = 0.024;
 /// One thread copying a byte to or from a staging buffer; more than `COPYING_THREADS` do not help.
-const STAGING_BYTE: f64 = 0.2;
+const STAGING_BYTE: f64 = 0.16;
 const COPYING_THREADS: usize = 7;
 const SCATTERED_ELEMENT: f64 = 0.5;
 /// On a discrete GPU: a multiply-add from registers, and a byte of its own memory.

@@ -4,6 +4,7 @@ use super::graph::{Graph, SHORTCUT_BUDGET};
 use super::kernel::Kernel;
 use super::spline::Spline;
 use super::{Border, Form, NodeId, Taps};
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 /// What one more trip through memory costs, in taps.
@@ -13,8 +14,11 @@ const MOST_PRODUCTS: usize = 1 << 22;
 /// Fainter weights would lose their digits in float32.
 const FAINTEST_WEIGHT: f64 = 1e-30;
 
-/// The part of the budget, in 8-bit levels, that dropping tails may use.
-const TRIMMING_BUDGET: f64 = 0.016;
+/// In 8-bit levels: what dropping tails may always use, about what fixed point uses for each tap, and what is
+/// left for enlarging.
+const LEAST_TRIMMING: f64 = 0.016;
+const FIXED_TAP_ERROR: f64 = 0.003;
+const ENLARGING_ERROR: f64 = 0.025;
 
 /// A kernel, and how many times in a row it is applied.
 pub type Repeated = (Kernel, usize);
@@ -61,14 +65,50 @@ fn merge(sequence: Vec<Repeated>) -> Vec<Repeated> {
 type Pass = (Arc<Taps>, usize);
 
 /// What stands in for one kernel.
-#[derive(Clone)]
 struct Passes {
     reduce: Option<Pass>,
     blur: Pass,
     enlarge: Option<Pass>,
 }
 
+/// A kernel on the `which`th blurred axis, applied `count` times.
+struct Step {
+    which: usize,
+    kernel: Kernel,
+    count: usize,
+    passes: Passes,
+}
+
 impl Graph<'_> {
+    /// Drops the tails that an 8-bit result cannot show, with the budget that fixed point leaves over.
+    fn trim(&mut self, sequences: &mut [Vec<Repeated>], range: f64, passes: f64) {
+        let taps: usize = sequences.iter().flatten().map(|(kernel, count)| kernel.count() * count).sum();
+        let spare = SHORTCUT_BUDGET - self.fixed_error() - taps as f64 * FIXED_TAP_ERROR - ENLARGING_ERROR;
+        for (kernel, count) in sequences.iter_mut().flatten() {
+            let (trimmed, lost) = kernel.trimmed(spare.max(LEAST_TRIMMING) / passes / range);
+            *kernel = trimmed;
+            self.shortcut_error += lost * range * *count as f64;
+        }
+    }
+
+    /// Swaps direct sums for splines, sharing what is left of the budget between all `passes`.
+    fn take_shortcuts(&mut self, steps: &mut [Step], range: f64, passes: f64) {
+        let budget = SHORTCUT_BUDGET - self.shortcut_error;
+        let fixed_error = |step: &Step| step.passes.blur.0.weights.fixed_error * step.count as f64;
+        // Direct sums that fit fixed point are faster than any spline, which needs floats.
+        if self.fixed_error() + steps.iter().map(fixed_error).sum::<f64>() <= budget {
+            return;
+        }
+        for step in steps {
+            let len = step.passes.blur.1;
+            let Some(spline) = Spline::find(&step.kernel, len, budget / passes / range) else { continue };
+            let [reduce, blur, enlarge] =
+                spline.passes(len, self.result_type()).map(|(taps, len)| (Arc::new(taps), len));
+            step.passes = Passes { reduce: Some(reduce), blur, enlarge: Some(enlarge) };
+            self.shortcut_error += spline.error * range * step.count as f64;
+        }
+    }
+
     /// Applies a sequence of kernels to each blurred axis, taking the axes in turn.
     pub fn convolve(&mut self, mut node: NodeId, mut sequences: Vec<Vec<Repeated>>) -> NodeId {
         let (lengths, result) = (self.lengths(node), self.result_type());
@@ -82,55 +122,35 @@ impl Graph<'_> {
             }
         }
 
-        let steps = || sequences.iter().flatten();
-        let are_means = self.may_approximate && steps().all(|(kernel, _)| kernel.is_mean());
+        let are_means =
+            self.may_approximate && sequences.iter().flatten().all(|(kernel, _)| kernel.is_mean());
         let range = self.canvas.eight_bit_range().filter(|_| are_means);
-        let passes: f64 = steps().map(|&(_, count)| count as f64).sum();
-        // Merged kernels have long tails that no 8-bit result can show.
-        for (range, (kernel, count)) in range.into_iter().cycle().zip(sequences.iter_mut().flatten()) {
-            let (trimmed, lost) = kernel.trimmed(TRIMMING_BUDGET / passes / range);
-            (*kernel, self.shortcut_error) = (trimmed, self.shortcut_error + lost * range * *count as f64);
+        let passes: f64 = sequences.iter().flatten().map(|&(_, count)| count as f64).sum();
+        if let Some(range) = range {
+            self.trim(&mut sequences, range, passes);
         }
 
-        let direct = |which: usize, kernel: &Kernel| {
-            Arc::new(Taps::convolution(kernel.folded(self.canvas.axes[which].1, lengths[which]), result))
-        };
-        let kernels = || {
-            sequences
-                .iter()
-                .enumerate()
-                .flat_map(|(which, sequence)| sequence.iter().map(move |step| (which, step)))
-        };
-        let directs: Vec<_> = kernels().map(|(which, (kernel, _))| direct(which, kernel)).collect();
-        let counts = || kernels().map(|(_, &(_, count))| count as f64);
-        let direct_error: f64 =
-            directs.iter().zip(counts()).map(|(taps, count)| taps.weights.fixed_error * count).sum();
-        // Direct sums that fit fixed point are faster than any shortcut, which needs floats.
-        let budget = SHORTCUT_BUDGET - self.shortcut_error;
-        let range = range.filter(|_| self.fixed_error() + direct_error > budget);
-        let allowance = budget / passes;
-
-        let (mut rounds, mut error): (Vec<Vec<(usize, Passes)>>, f64) = (Vec::new(), 0.0);
-        let mut next_round = vec![0; lengths.len()];
-        for ((which, (kernel, count)), taps) in kernels().zip(directs) {
-            let len = lengths[which];
-            let passes =
-                match range.and_then(|range| Some((range, Spline::find(kernel, len, allowance / range)?))) {
-                    Some((range, spline)) => {
-                        error += spline.error * range * *count as f64;
-                        let [reduce, blur, enlarge] =
-                            spline.passes(len, result).map(|(taps, len)| (Arc::new(taps), len));
-                        Passes { reduce: Some(reduce), blur, enlarge: Some(enlarge) }
-                    }
-                    None => Passes { reduce: None, blur: (taps, len), enlarge: None },
-                };
-            let first = next_round[which];
-            next_round[which] += count;
-            rounds.resize_with(rounds.len().max(first + count), Vec::new);
-            rounds[first..first + count].iter_mut().for_each(|round| round.push((which, passes.clone())));
+        let mut steps = Vec::new();
+        for (which, sequence) in sequences.into_iter().enumerate() {
+            for (kernel, count) in sequence {
+                let taps =
+                    Taps::convolution(kernel.folded(self.canvas.axes[which].1, lengths[which]), result);
+                let passes = Passes { reduce: None, blur: (Arc::new(taps), lengths[which]), enlarge: None };
+                steps.push(Step { which, kernel, count, passes });
+            }
         }
-        self.shortcut_error += error;
+        if let Some(range) = range {
+            self.take_shortcuts(&mut steps, range, passes);
+        }
 
+        // Round `i` holds the `i`th application on each axis.
+        let mut rounds: Vec<Vec<(usize, &Passes)>> = Vec::new();
+        for of_axis in steps.chunk_by(|a, b| a.which == b.which) {
+            for (round, step) in of_axis.iter().flat_map(|step| repeat_n(step, step.count)).enumerate() {
+                rounds.resize_with(rounds.len().max(round + 1), Vec::new);
+                rounds[round].push((step.which, &step.passes));
+            }
+        }
         for round in &rounds {
             // Shrinking first and growing last keeps the most work on the smallest image.
             let reduces = round.iter().filter_map(|(which, passes)| Some((which, passes.reduce.as_ref()?)));
