@@ -36,13 +36,13 @@ pub fn copy(source: &View, target: &mut ViewMut) {
     }
     let (swap, scatters) = (from.swapped != to.swapped, from.has_long_runs());
     let line = match (size, swap) {
-        (1, _) => copy_line::<1, false>,
-        (2, false) => copy_line::<2, false>,
-        (4, false) => copy_line::<4, false>,
-        (_, false) => copy_line::<8, false>,
-        (2, true) => copy_line::<2, true>,
-        (4, true) => copy_line::<4, true>,
-        (_, true) => copy_line::<8, true>,
+        (1, _) => copy_lines::<1, false>,
+        (2, false) => copy_lines::<2, false>,
+        (4, false) => copy_lines::<4, false>,
+        (_, false) => copy_lines::<8, false>,
+        (2, true) => copy_lines::<2, true>,
+        (4, true) => copy_lines::<4, true>,
+        (_, true) => copy_lines::<8, true>,
     };
     in_blocks(&mut steps, offsets, scatters, &mut |step, offsets| line(source.bytes, target, step, offsets));
 }
@@ -95,7 +95,7 @@ fn in_blocks(
     steps: &mut [Step],
     offsets: [usize; 2],
     scatters: bool,
-    line: &mut impl FnMut(Step, [usize; 2]),
+    line: &mut impl FnMut([Step; 2], [usize; 2]),
 ) {
     let longest = (0..steps.len()).max_by_key(|&axis| steps[axis].count).expect("an array has an axis");
     let step = steps[longest];
@@ -105,7 +105,13 @@ fn in_blocks(
         let along = long_enough.min_by_key(|&axis| stride(steps[axis])).unwrap_or(longest);
         let own = steps[along];
         steps[along].count = 1;
-        walk(steps, offsets, &mut |offsets| line(own, offsets));
+        let closest = (0..steps.len())
+            .min_by_key(|&axis| (steps[axis].count == 1, steps[axis].to.unsigned_abs()))
+            .unwrap_or(along);
+        let lines = steps[closest];
+        steps[closest].count = 1;
+        walk(steps, offsets, &mut |offsets| line([lines, own], offsets));
+        steps[closest] = lines;
         steps[along] = own;
     } else {
         for Range { start, end } in [0..step.count / 2, step.count / 2..step.count] {
@@ -116,19 +122,34 @@ fn in_blocks(
     steps[longest] = step;
 }
 
-fn copy_line<const SIZE: usize, const SWAP: bool>(
+/// Copies `lines.count` lines of `step.count` elements, a few lines at a time, so that their cache misses overlap.
+fn copy_lines<const SIZE: usize, const SWAP: bool>(
     source: &[u8],
     target: &mut ViewMut,
-    step: Step,
-    [from, to]: [usize; 2],
+    [lines, step]: [Step; 2],
+    offsets: [usize; 2],
 ) {
-    let mut elements = target.rows::<u8>(to, step.to, step.count, SIZE);
-    for index in 0..step.count {
-        let at = from.wrapping_add_signed(index as isize * step.from);
+    const TOGETHER: usize = 8;
+    let read = |at: usize| {
         let mut bytes: [u8; SIZE] = *source[at..].first_chunk().expect("the layout lies in its block");
         if SWAP {
             bytes.reverse();
         }
-        elements.row(index).copy_from_slice(&bytes);
+        bytes
+    };
+    let grouped = if lines.to == SIZE as isize { lines.count / TOGETHER * TOGETHER } else { 0 };
+    for [from, to] in (0..grouped).step_by(TOGETHER).map(|line| lines.advance(offsets, line)) {
+        let mut groups = target.rows::<u8>(to, step.to, step.count, TOGETHER * SIZE);
+        for index in 0..step.count {
+            let first = step.advance([from, to], index);
+            let group: [_; TOGETHER] = std::array::from_fn(|line| read(lines.advance(first, line)[0]));
+            groups.row(index).copy_from_slice(group.as_flattened());
+        }
+    }
+    for [from, to] in (grouped..lines.count).map(|line| lines.advance(offsets, line)) {
+        let mut elements = target.rows::<u8>(to, step.to, step.count, SIZE);
+        for index in 0..step.count {
+            elements.row(index).copy_from_slice(&read(step.advance([from, to], index)[0]));
+        }
     }
 }
