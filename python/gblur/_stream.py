@@ -23,7 +23,8 @@ def stream(frames: Iterable[Any], *args: Any, **kwargs: Any) -> Iterator[Any]:
     """Lazily yields `blur(frame, ...)` for each frame, in order.
 
     On a GPU, upload, work and download overlap, so `frames` is read up to two frames ahead. Each
-    is copied as it arrives: a source may reuse its buffer.
+    is copied as it arrives: a source may reuse its buffer. Thanks to the overlap, "auto" takes the
+    GPU for some frames that `blur` would leave to the CPU.
 
     >>> frames = (np.full((4, 4), level, np.uint8) for level in range(3))
     >>> [int(frame[0, 0]) for frame in gblur.stream(frames, radius=2)]
@@ -61,6 +62,9 @@ def _start(frame: Any, call: dict[str, Any]) -> Callable[[], Any] | None:
     if type(frame) is not np.ndarray or not frame.ndim or not 0 < frame.nbytes <= LARGEST_FRAME:
         return None
     setup, adapter = decide(frame, call)
+    is_auto = requested(call["device"]) == "auto"
+    if is_auto:
+        adapter = setup.plan.adapter("stream")
     if adapter is None or call["nan_policy"] == "raise" or setup.dtype.kind == "c":
         return None
     device = Device("", "gpu", adapter)
@@ -70,7 +74,7 @@ def _start(frame: Any, call: dict[str, Any]) -> Callable[[], Any] | None:
     except DeviceError:
         return None
     # "auto" finishes on the CPU if the GPU fails, by when the source may have reused the frame.
-    kept = _copy(frame) if requested(call["device"]) == "auto" else None
+    kept = _copy(frame) if is_auto else None
 
     def finish() -> Any:
         try:

@@ -46,8 +46,10 @@ pub fn for_each(
     let work = |thread: usize, after: &mut dyn FnMut(f64) -> Result<()>| {
         let outcome = catch_panic(Error::Bug, || {
             for share in (thread..threads).chain(0..thread) {
-                let claim = || cursors[share].0.fetch_add(1, Relaxed);
-                for index in std::iter::repeat_with(claim).take_while(|&index| index < share_start(share + 1))
+                // A finished share is only read, so that threads passing by do not fight over its line.
+                let (cursor, end) = (&cursors[share].0, share_start(share + 1));
+                while let Ok(index) =
+                    cursor.fetch_update(Relaxed, Relaxed, |next| (next < end).then_some(next + 1))
                 {
                     if stop.load(Relaxed) {
                         return Ok(());
