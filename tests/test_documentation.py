@@ -1,4 +1,4 @@
-"""The examples in the docstrings, the README and the ecosystem page run."""
+"""The examples in the docstrings, the README and the manual run."""
 
 import doctest
 import importlib
@@ -38,7 +38,9 @@ def test_docstring(docstring, request):
     assert doctest.DocTestRunner().run(docstring).failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/ecosystem.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/ecosystem.md", "docs/effects.md", "docs/kernels.md"]
+)
 def test_page(page, request, tmp_path, monkeypatch):
     """A page's blocks run in turn, in a folder that holds a copy of `examples`."""
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
