@@ -167,3 +167,12 @@ def test_bad_values_are_refused_by_name(name):
             with pytest.raises((TypeError, ValueError), match=argument):
                 getattr(gblur.effects, name)(image, out=out, **TYPICAL[name] | {argument: value})
     assert not out.any()
+
+
+@pytest.mark.parametrize("alpha", [False, True])
+@pytest.mark.parametrize("name", TYPICAL)
+def test_a_mask_that_hides_nothing_changes_nothing(engine, name, alpha):
+    effect, image = getattr(gblur.effects, name), 0.5 + noise((21, 30, 4)) / 2
+    plain = engine.run(effect, image, alpha=alpha, **TYPICAL[name])
+    masked = engine.run(effect, np.ma.array(image, mask=False), alpha=alpha, **TYPICAL[name])
+    np.testing.assert_allclose(masked.data, plain, atol=1e-5)

@@ -72,7 +72,10 @@ pub fn bloom(canvas: &Canvas, threshold: f64, intensity: f64, levels: usize) -> 
         return graph.store(loaded, Vec::new());
     }
     let threshold = threshold * canvas.pixels.input.full_scale();
-    let gain = std::array::from_fn(|index| canvas.pixels.is_colour(index).into());
+    // Alpha does not glow, and nor does the weight that a masked value is paired with.
+    let pair = 1 + usize::from(canvas.pixels.is_paired());
+    let gain =
+        std::array::from_fn(|index| (index % pair == 0 && canvas.pixels.is_colour(index / pair)).into());
     let bright = graph.point(PointPass::Knee { threshold, gain }, vec![loaded]);
     graph.outside = std::array::from_fn(|index| knee(graph.outside[index], threshold) * gain[index]);
     let glow = graph.dual(bright, levels, 1.0, Some(|below| 1.0 / (below + 1) as f64));
