@@ -90,6 +90,10 @@ impl Adapter {
         gpu.as_ref().map_err(|message| Error::Device(message.clone()))
     }
 
+    pub(super) fn started(&self) -> Option<&Gpu> {
+        self.gpu.get()?.as_ref().ok()
+    }
+
     /// False once the device has failed to start or has been lost.
     pub fn is_healthy(&self) -> bool {
         self.problem.is_none()
@@ -138,18 +142,9 @@ fn enumerate() -> Result<Vec<Adapter>> {
     Ok(adapters)
 }
 
-/// Lets work in flight finish and keeps all threads out of the drivers from then on, for the process to exit.
-pub fn retire() {
-    if let Ok(turn) = take_turn() {
-        std::mem::forget(turn);
-        ADAPTERS
-            .get()
-            .into_iter()
-            .flatten()
-            .filter_map(|adapter| adapter.gpu.get())
-            .flatten()
-            .for_each(Gpu::drain);
-    }
+/// The adapters, if this process or one that it was forked from has listed them.
+pub(super) fn found() -> Option<&'static [Adapter]> {
+    ADAPTERS.get().map(Vec::as_slice)
 }
 
 /// Switches off Mesa's device-select layer for a moment: without a desktop session it prints errors.

@@ -43,7 +43,7 @@ fn list_adapters(py: Python) -> PyResult<Vec<(String, bool, Option<String>)>> {
 }
 
 extern "C" fn retire_gpu() {
-    adapters::retire();
+    crate::gpu::prepare_to_exit();
 }
 
 #[pymodule]

@@ -20,11 +20,11 @@ from .isolation import isolated, needs_adapter
 
 
 def in_fork(work):
-    """The child leaves through the interpreter's whole exit, and the drivers' exit handlers."""
+    """The child leaves through the interpreter's whole exit, with a status of its own."""
     if (child := os.fork()) == 0:
         work()
-        sys.exit()
-    assert os.waitpid(child, 0)[1] == 0
+        sys.exit(7)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
 
 
 def use(device):
@@ -92,7 +92,7 @@ def test_the_child_may_drop_what_it_inherits_but_not_use_it():
     _native.prefer_gpu(True)
     image = noise((40, 50))
     # More than the pool keeps, so that dropping them would free buffers.
-    arrays = [gblur.upload(image) for _ in range(100)]
+    arrays = [gblur.upload(image) for _ in range(200)]
     frames = gblur.stream([image] * 5, 2)
     first = next(frames)
 
