@@ -39,7 +39,15 @@ def test_docstring(docstring, request):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/ecosystem.md", "docs/effects.md", "docs/kernels.md"]
+    "page",
+    [
+        "README.md",
+        "docs/api.md",
+        "docs/accuracy.md",
+        "docs/ecosystem.md",
+        "docs/effects.md",
+        "docs/kernels.md",
+    ],
 )
 def test_page(page, request, tmp_path, monkeypatch):
     """A page's blocks run in turn, in a folder that holds a copy of `examples`."""
