@@ -61,7 +61,7 @@ impl Drop for Buffer {
 
 /// A dense array in working memory.
 pub struct Image {
-    pub buffer: Buffer,
+    buffer: Buffer,
     layout: Layout,
 }
 

@@ -51,8 +51,7 @@ pub fn copy(source: &View, target: &mut ViewMut) {
 pub fn copy_threaded(source: &View, target: &mut ViewMut) -> Result<()> {
     let (region, element) = (&target.layout.region, target.layout.element);
     let extents = Grid::slabs(region, BYTES_PER_TASK / element.size());
-    let threads =
-        threads::worth((region.size() * element.size()) as f64 * NANOSECONDS_PER_BYTE, threads::count());
+    let threads = threads::worth((region.size() * element.size()) as f64 * NANOSECONDS_PER_BYTE);
     let task = |mut slab: ViewMut| {
         if source.layout.has_long_runs() {
             copy(source, &mut slab);

@@ -101,9 +101,17 @@ macro_rules! convert_floats {
 
 convert_floats!(f32, f64);
 
+/// The first axis from which on all the views are contiguous.
+pub fn contiguous_from(sources: &[View], target: &ViewMut) -> usize {
+    sources
+        .iter()
+        .map(|source| source.layout.contiguous_from())
+        .fold(target.layout.contiguous_from(), usize::max)
+}
+
 /// The matching runs of clean views of one region.
 pub fn runs(source: &View, target: &ViewMut) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<> {
-    let from = source.layout.contiguous_from().max(target.layout.contiguous_from());
+    let from = contiguous_from(std::slice::from_ref(source), target);
     source.layout.runs(from).zip(target.layout.runs(from))
 }
 
@@ -127,8 +135,7 @@ pub fn load_colour<S: Simd, W: Float + Convert>(
     sources: &[View],
     target: &mut ViewMut,
 ) {
-    let layouts = sources.iter().map(|source| &source.layout).chain([&target.layout]);
-    let from = layouts.map(|layout| layout.contiguous_from()).max().unwrap_or(0);
+    let from = contiguous_from(sources, target);
     let mut mask_rows =
         sources.get(1).map(|mask| mask.layout.runs(from).flat_map(rows).map(|row| &mask.bytes[row]));
     simd.vectorize(

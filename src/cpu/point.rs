@@ -1,7 +1,7 @@
 //! Passes that work on each element by itself.
 
 use super::lane::{Float, Lane, lanes, load, splat, store};
-use super::load_store::runs;
+use super::load_store::{contiguous_from, runs};
 use crate::array::{Dims, View, ViewMut};
 use crate::plan::effects::knee;
 use crate::plan::{Pattern, Weights};
@@ -10,10 +10,7 @@ use fearless_simd::prelude::*;
 /// Calls `combine` with the matching runs of every source and of the target.
 #[inline(always)]
 fn for_each_run<W: Lane>(sources: &[View], target: &mut ViewMut, mut combine: impl FnMut(&[&[W]], &mut [W])) {
-    let from = sources
-        .iter()
-        .map(|source| source.layout.contiguous_from())
-        .fold(target.layout.contiguous_from(), usize::max);
+    let from = contiguous_from(sources, target);
     let mut source_runs: Vec<_> =
         sources.iter().map(|source| source.layout.runs(from).map(|run| &source.elements()[run])).collect();
     for run in target.layout.runs(from) {

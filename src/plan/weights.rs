@@ -107,10 +107,8 @@ fn keep_in_range<R: Real>(exact: &[f64], rounded: &mut [R]) {
     };
     for attempt in 1.. {
         round(scale, rounded);
-        let unfused = |value: R| blocked_sum(rounded, |weight, sum| weight * value + sum);
-        let total = unfused(one);
-        let fused_max = || blocked_sum(rounded, |weight, sum| weight.mul_add(R::MAX, sum));
-        if total > one || unfused(R::MAX) > R::MAX || fused_max() > R::MAX {
+        let (total, overflows) = on_flat_images(rounded);
+        if total > one || overflows.contains(&true) {
             scale -= (total.to_f64() - 1.0).max(0.0) / 2.0 + R::EPSILON * 0.37 * (1 + attempt / TRIES) as f64;
         } else if total == one {
             return;
@@ -128,12 +126,7 @@ fn keep_in_range<R: Real>(exact: &[f64], rounded: &mut [R]) {
 /// nears 1 and the image keeps its total. What [`keep_in_range`] achieved stays as it is.
 fn remove_bias(weights: &mut [f32]) {
     let bias = |weights: &[f32]| weights.iter().map(|&weight| f64::from(weight)).sum::<f64>() - 1.0;
-    let flat = |weights: &[f32]| {
-        let unfused = |value: f32| blocked_sum(weights, |weight, sum| weight * value + sum);
-        let fused_max = blocked_sum(weights, |weight, sum| weight.mul_add(f32::MAX, sum));
-        (unfused(1.0), unfused(f32::MAX).is_finite(), fused_max.is_finite())
-    };
-    let (kept, len) = (flat(weights), weights.len());
+    let (kept, len) = (on_flat_images(weights), weights.len());
     for pair in (0..len.div_ceil(2)).rev().map(|tap| [tap, len - 1 - tap]) {
         for _ in 0..4 {
             let (before, old) = (bias(weights), pair.map(|tap| weights[tap]));
@@ -141,13 +134,21 @@ fn remove_bias(weights: &mut [f32]) {
             [weights[pair[0]], weights[pair[1]]] = new;
             if !new.iter().all(|weight| weight.is_normal())
                 || bias(weights).abs() >= before.abs()
-                || flat(weights) != kept
+                || on_flat_images(weights) != kept
             {
                 [weights[pair[0]], weights[pair[1]]] = old;
                 break;
             }
         }
     }
+}
+
+/// What a mean makes of a flat 1, and whether the largest float overflows, without and with fused
+/// multiply-adds.
+fn on_flat_images<R: Real>(weights: &[R]) -> (R, [bool; 2]) {
+    let unfused = |value: R| blocked_sum(weights, |weight, sum| weight * value + sum);
+    let fused_max = blocked_sum(weights, |weight, sum| weight.mul_add(R::MAX, sum));
+    (unfused(R::of(1.0)), [unfused(R::MAX), fused_max].map(|sum| sum > R::MAX))
 }
 
 fn blocked_sum<R: Real>(weights: &[R], add: impl Fn(R, R) -> R) -> R {

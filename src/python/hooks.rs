@@ -1,12 +1,9 @@
 //! Private hooks for the tests and the benchmark.
 
-use super::arrays::{Array, view, view_mut};
 use super::call::{choose, detached};
-use crate::array::copy_threaded;
 use crate::cpu::level;
 use crate::device::{PREFER_GPU, Request};
 use crate::gpu::GpuCost;
-use numpy::PyUntypedArrayMethods;
 use pyo3::prelude::*;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -54,12 +51,4 @@ pub fn lose_device(py: Python) -> PyResult<()> {
 #[pyfunction]
 pub fn gpu_memory(py: Python) -> PyResult<usize> {
     detached(py, None, |_| Ok(Request::Gpu.adapter()?.gpu()?.allocated_bytes()))
-}
-
-/// The least that any call must do, which the benchmark calls the floor.
-#[pyfunction]
-pub fn threaded_copy(py: Python, source: Array, out: Array) -> PyResult<()> {
-    let sources = [view(&source, source.shape())?];
-    let mut target = view_mut(&out, source.shape(), sources[0].layout.element, &sources)?;
-    detached(py, None, |_| copy_threaded(&sources[0], &mut target))
 }

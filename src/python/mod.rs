@@ -7,9 +7,12 @@ mod hooks;
 mod plan;
 mod resident;
 
+use crate::array::copy_threaded;
 use crate::cpu::level;
 use crate::gpu::adapters::{self, Class};
 use crate::threads;
+use arrays::{Array, view, view_mut};
+use numpy::PyUntypedArrayMethods;
 use pyo3::prelude::*;
 
 #[pyfunction]
@@ -42,6 +45,14 @@ fn list_adapters(py: Python) -> PyResult<Vec<(String, bool, Option<String>)>> {
     call::detached(py, None, |_| Ok(adapters::all()?.iter().map(describe).collect()))
 }
 
+/// Copies an array on all threads.
+#[pyfunction]
+fn threaded_copy(py: Python, source: Array, out: Array) -> PyResult<()> {
+    let sources = [view(&source, source.shape())?];
+    let mut target = view_mut(&out, source.shape(), sources[0].layout.element, &sources)?;
+    call::detached(py, None, |_| copy_threaded(&sources[0], &mut target))
+}
+
 extern "C" fn retire_gpu() {
     crate::gpu::prepare_to_exit();
 }
@@ -54,14 +65,16 @@ mod _native {
     use super::canvas::PyCanvas;
     #[pymodule_export]
     use super::hooks::{
-        force_simd, gpu_memory, last_engine, limit_gpu, lose_device, prefer_gpu, simd_levels, threaded_copy,
+        force_simd, gpu_memory, last_engine, limit_gpu, lose_device, prefer_gpu, simd_levels,
     };
     #[pymodule_export]
     use super::plan::PyPlan;
     #[pymodule_export]
     use super::resident::{PyDownload, PyResident};
     #[pymodule_export]
-    use super::{available_cores, get_num_threads, list_adapters, set_num_threads, simd_level};
+    use super::{
+        available_cores, get_num_threads, list_adapters, set_num_threads, simd_level, threaded_copy,
+    };
     use pyo3::prelude::*;
 
     #[pymodule_export]

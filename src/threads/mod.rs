@@ -16,9 +16,9 @@ pub fn set_count(count: usize) {
     COUNT.store(count.max(1), Relaxed);
 }
 
-/// How many threads, out of `available`, are worth waking for so much work.
-pub fn worth(nanoseconds: f64, available: usize) -> usize {
-    ((nanoseconds / 8_000.0) as usize).clamp(1, available)
+/// How many threads are worth waking for so much work.
+pub fn worth(nanoseconds: f64) -> usize {
+    ((nanoseconds / 8_000.0) as usize).clamp(1, count())
 }
 
 /// The next task of one thread's share, on a cache line of its own.
