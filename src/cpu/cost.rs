@@ -81,6 +81,11 @@ impl CpuCost {
             Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(_)) => {
                 (pass.work(&node.shape) + 8.0) * 1.5 * lanes
             }
+            // Windows are grown for the rows above and below the tile too.
+            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Disc(_)) => {
+                let [reach, rows] = [pass.padding[0], region[pass.axes[0]].len].map(|count| count as f64);
+                20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)
+            }
             Op::Plane(pass) => pass.work(&node.shape) * 3.0,
             _ => 6.0 * node.inputs.len() as f64,
         };

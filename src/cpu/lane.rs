@@ -1,7 +1,7 @@
 //! The three kinds of arithmetic, and how each type of element enters and leaves them.
 
 use crate::array::Element;
-use crate::plan::{Real, Weights};
+use crate::plan::{FIXED_ONE, Real, Weights};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use half::f16;
@@ -22,6 +22,7 @@ pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
 
     fn from_f64(value: f64) -> Self;
+    fn weight(value: f64) -> Self;
     fn weights(weights: &Weights) -> &[Self];
     fn add_product<S: Simd>(
         sum: Self::Vector<S>,
@@ -46,6 +47,12 @@ pub fn splat<S: Simd, W: Lane>(simd: S, value: W) -> Vector<S, W> {
     <Vector<S, W> as SimdBase<S>>::splat(simd, value)
 }
 
+#[inline(always)]
+pub fn divide<S: Simd, W: Lane>(mut vector: Vector<S, W>, divisors: Vector<S, W>) -> Vector<S, W> {
+    vector.as_mut_slice().iter_mut().zip(divisors.as_slice()).for_each(|(lane, &divisor)| *lane /= divisor);
+    vector
+}
+
 /// A vector from the start of `samples`.
 #[inline(always)]
 pub fn load<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T]) -> Vector<S, W> {
@@ -64,6 +71,15 @@ pub fn store<S: Simd, W: Lane, T: Sample<W>>(vector: Vector<S, W>, samples: &mut
     }
 }
 
+/// Writes as many lanes as `samples` has room for.
+#[inline(always)]
+pub fn store_some<S: Simd, W: Lane, T: Sample<W>>(vector: Vector<S, W>, samples: &mut [T]) {
+    if samples.len() >= lanes::<S, W>() {
+        return store::<S, W, T>(vector, samples);
+    }
+    samples.iter_mut().zip(vector.as_slice()).for_each(|(sample, &lane)| *sample = T::store(lane));
+}
+
 /// Where the vectors of a row start. The last overlaps the one before, so a row must hold at least one.
 #[inline(always)]
 pub fn vector_starts(from: usize, width: usize, lanes: usize) -> impl Iterator<Item = usize> {
@@ -79,6 +95,10 @@ impl Lane for i16 {
 
     fn from_f64(value: f64) -> Self {
         ((value - 128.0) * 256.0).round() as Self
+    }
+
+    fn weight(value: f64) -> Self {
+        (value * FIXED_ONE).round() as Self
     }
 
     fn weights(weights: &Weights) -> &[Self] {
@@ -187,6 +207,10 @@ macro_rules! float_lane {
             type Vector<S: Simd> = S::$vector;
 
             fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            fn weight(value: f64) -> Self {
                 value as Self
             }
 

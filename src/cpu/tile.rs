@@ -144,6 +144,12 @@ fn compute<S: Simd, W: Working>(
         Op::Plane(pass) if let PlaneKind::Stencil { shifts, weights } = &pass.kind => {
             plane::stencil::<S, W>(simd, shifts, weights, &Pictures::new(pass, &sources[0], target), target)?;
         }
+        Op::Plane(pass)
+            if let PlaneKind::Disc(disc) = &pass.kind
+                && !disc.varies() =>
+        {
+            disc::of_one_radius::<S, W>(simd, disc, &Pictures::new(pass, &sources[0], target), target)?;
+        }
         _ => W::compute_in_floats(simd, plan, &node.op, &sources, target)?,
     }
     Ok(())
@@ -182,12 +188,12 @@ impl<W: Float + Convert> Working for W {
                 point::above_knee::<S, W>(simd, *threshold, gain, &sources[0], target)
             }
             Op::Plane(pass) if let PlaneKind::Disc(disc) = &pass.kind => {
-                disc::apply::<S, W>(
+                let map = sources.get(1).map(|map| (map, pass.axes[0]));
+                disc::of_many_radii::<S, W>(
                     simd,
-                    pass,
                     disc,
                     &Pictures::new(pass, &sources[0], target),
-                    sources.get(1),
+                    map,
                     target,
                 )?;
             }

@@ -1,6 +1,6 @@
 //! Wide boxes from shared partial sums. Nothing is subtracted, so a bright pixel leaves no error behind it.
 
-use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use super::lane::{Lane, Sample, Vector, divide, lanes, load, splat, store, vector_starts};
 use super::sum::{Source, unroll};
 use crate::array::Rows;
 use fearless_simd::prelude::*;
@@ -60,8 +60,7 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
                 if lead == 1 {
                     mean += (row!(output) + row!(output + taps - 1)) * ends;
                 }
-                mean.as_mut_slice().iter_mut().for_each(|lane| *lane /= total);
-                store::<S, W, O>(mean, &mut target.row(output)[x..]);
+                store::<S, W, O>(divide::<S, W>(mean, splat(simd, total)), &mut target.row(output)[x..]);
             }
             start = end;
         }

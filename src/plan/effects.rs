@@ -1,17 +1,18 @@
 //! The post-processing effects, each as a graph of general passes. Pairs are `[y, x]`.
 
 use super::blur::pipeline;
+use super::disc::Focus;
 use super::filter::Scale;
 use super::graph::Graph;
 use super::kernel::Kernel;
 use super::resize::Resized;
-use super::{Canvas, Disc, Filter, Focus, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass};
+use super::{Canvas, Disc, Filter, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass};
 use super::{Source, Taps, Weights};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Up to this radius a disc has so few pixels that adding them one by one is fastest.
-const SMALL_DISC: f64 = 4.5;
+const SMALL_DISC: f64 = 2.5;
 
 /// The mean of two linear reads, `offset` source pixels to either side.
 fn either_side(scale: Scale, output: usize, offset: f64) -> Kernel {
@@ -93,7 +94,7 @@ pub fn knee<R: super::Real>(value: R, threshold: R) -> R {
 }
 
 /// Loads, pads, runs one pass over the plane and stores. A mean that reaches no other pixel is left out.
-fn plane(canvas: &Canvas, padding: [usize; 2], kind: PlaneKind, radius_map: bool) -> Plan {
+fn plane(canvas: &Canvas, padding: [usize; 2], kind: PlaneKind) -> Plan {
     let (mut graph, loaded) = Graph::load(canvas);
     if padding == [0, 0] {
         return graph.store(loaded, Vec::new());
@@ -104,7 +105,7 @@ fn plane(canvas: &Canvas, padding: [usize; 2], kind: PlaneKind, radius_map: bool
         padded = graph.along(padded, which, Arc::new(taps), canvas.len(which) + 2 * padding);
     }
     let (shape, mut inputs) = (graph.shape(loaded), vec![padded]);
-    if radius_map {
+    if matches!(&kind, PlaneKind::Disc(disc) if disc.has_map) {
         let map_shape =
             shape.iter().enumerate().map(|(axis, &len)| if axes.contains(&axis) { len } else { 1 });
         inputs.push(graph.add(Op::Source(Source::RadiusMap), vec![], map_shape.collect()));
@@ -124,7 +125,7 @@ fn stencil(canvas: &Canvas, taps: impl Iterator<Item = ([isize; 2], f64)>) -> Pl
     let shifts: Vec<[isize; 2]> = merged.into_keys().collect();
     let padding =
         [0, 1].map(|which| shifts.iter().map(|shift| shift[which].unsigned_abs()).max().unwrap_or(0));
-    plane(canvas, padding, PlaneKind::Stencil { shifts, weights }, false)
+    plane(canvas, padding, PlaneKind::Stencil { shifts, weights })
 }
 
 /// The `[y, x]` unit vector of an angle in degrees, anticlockwise on a picture whose `y` grows downwards.
@@ -149,7 +150,7 @@ pub fn directional(canvas: &Canvas, length: f64, angle: f64) -> Plan {
 }
 
 fn disc(canvas: &Canvas, radius: f64, focus: Option<Focus>, radius_map: bool) -> Plan {
-    let reach = (radius + 0.5).ceil() as isize - 1;
+    let reach = Disc::reach_of(radius) as isize;
     if radius <= SMALL_DISC && focus.is_none() && !radius_map {
         let weight = move |y: isize, x: isize| (radius + 0.5 - (y as f64).hypot(x as f64)).min(1.0);
         return stencil(
@@ -157,7 +158,7 @@ fn disc(canvas: &Canvas, radius: f64, focus: Option<Focus>, radius_map: bool) ->
             (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| ([y, x], weight(y, x)))),
         );
     }
-    plane(canvas, [reach as usize; 2], PlaneKind::Disc(Disc { radius, focus }), radius_map)
+    plane(canvas, [reach as usize; 2], PlaneKind::Disc(Disc::new(radius, focus, radius_map)))
 }
 
 /// With `radius_map`, `radius` is the largest in the map.
@@ -186,7 +187,7 @@ fn gather(canvas: &Canvas, gather: Gather) -> Plan {
     }
     let padding = [0, 1]
         .map(|which| gather.reach(which, 0)[0].max(gather.reach(which, canvas.len(which) - 1)[1]) as usize);
-    plane(canvas, padding, PlaneKind::Gather(gather), false)
+    plane(canvas, padding, PlaneKind::Gather(gather))
 }
 
 pub fn radial(canvas: &Canvas, strength: f64, centre: [f64; 2]) -> Plan {

@@ -2,8 +2,9 @@
 
 use super::colour::Colour;
 use super::kernel::Axis;
+use super::weights::FIXED_ROUNDING;
 use super::{AxisPass, Border, MAX_INPUTS, Node, NodeId, Op, Pattern, Pixels, Plan, PointPass};
-use super::{Form, Source, Taps, Weights};
+use super::{Form, PlaneKind, PlanePass, Source, Taps, Weights};
 use crate::array::{Dims, Element};
 use std::sync::Arc;
 
@@ -138,10 +139,16 @@ impl<'a> Graph<'a> {
         let mut errors: Vec<f64> = Vec::new();
         for node in &self.nodes {
             let own = match &node.op {
-                Op::Load if self.canvas.reads_cval() => 0.5 / 256.0,
+                Op::Load if self.canvas.reads_cval() => FIXED_ROUNDING,
                 Op::Source(_) | Op::Load | Op::Store => 0.0,
                 // Window sums add pixels before they weight them, which 16 bits cannot hold.
                 Op::Axis(pass) if matches!(pass.taps.form, Form::Window { .. }) => f64::INFINITY,
+                Op::Plane(PlanePass { kind: PlaneKind::Disc(disc), .. })
+                    if !disc.varies()
+                        && (!self.canvas.reads_cval() || self.canvas.cval[0].fract() == 0.0) =>
+                {
+                    disc.fixed_error()
+                }
                 op => op.weights().map_or(f64::INFINITY, |weights| weights.fixed_error),
             };
             errors.push(own + node.inputs.iter().map(|&input| errors[input]).fold(0.0, f64::max));

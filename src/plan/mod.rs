@@ -6,6 +6,7 @@ mod border;
 pub mod colour;
 pub mod derivatives;
 mod describe;
+mod disc;
 pub mod effects;
 mod filter;
 mod graph;
@@ -23,15 +24,16 @@ mod weights;
 
 pub use axis_pass::AxisPass;
 pub use border::Border;
+pub use disc::{Disc, WindowPair};
 pub use filter::Filter;
 pub use graph::Canvas;
 pub use kernel::Profile;
 pub use pixels::{Alpha, Pattern, Pixels};
-pub use plane_pass::{Disc, Focus, Gather, PlaneKind, PlanePass};
+pub use plane_pass::{Gather, PlaneKind, PlanePass};
 pub use real::Real;
 pub use taps::{Form, Taps};
 pub use tile::{Part, Tile};
-pub use weights::{BLOCK, Weights};
+pub use weights::{BLOCK, FIXED_ONE, Weights};
 
 use crate::array::{Dims, Element, Region, Span};
 

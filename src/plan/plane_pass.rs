@@ -1,6 +1,6 @@
 //! Passes that read in two axes at once. Their input is padded, so they never meet a border.
 
-use super::{Real, Weights};
+use super::{Disc, Real, Weights};
 use crate::array::{Region, Span};
 
 /// Pairs are `[y, x]`.
@@ -19,42 +19,6 @@ pub enum PlaneKind {
     },
     Disc(Disc),
     Gather(Gather),
-}
-
-/// The mean over a disc in which a pixel at distance `d` weighs `clip(radius + 0.5 - d, 0, 1)`.
-///
-/// Both engines add the rows `y - h` and `y + h` into a *pair*, and the pairs up to `h` into a *column*. The
-/// fully covered pixels are then one column per `x`, and only the rim is weighted pixel by pixel. Nothing is
-/// subtracted, so a bright point leaves no noise behind.
-pub struct Disc {
-    /// The largest radius. A second input, if there is one, holds each pixel's own.
-    pub radius: f64,
-    pub focus: Option<Focus>,
-}
-
-impl Disc {
-    pub const LARGEST_RADIUS: usize = 512;
-
-    /// A power of two, so it scales exactly, that keeps the sum over the disc from overflowing.
-    pub fn headroom(&self) -> f64 {
-        (-(2.0 * self.radius + 3.0).powi(2).log2().ceil()).exp2()
-    }
-}
-
-/// Scales the radius by a smoothstep of `|matrix * (pixel - centre)|`, from 0 at 0.5 to 1 at 1.5.
-pub struct Focus {
-    pub centre: [f64; 2],
-    pub matrix: [[f64; 2]; 2],
-}
-
-impl Focus {
-    #[inline(always)]
-    pub fn scale<R: Real>(&self, y: R, x: R) -> R {
-        let (dy, dx) = (y - R::of(self.centre[0]), x - R::of(self.centre[1]));
-        let [a, b] = [0, 1].map(|row| R::of(self.matrix[row][0]) * dy + R::of(self.matrix[row][1]) * dx);
-        let t = ((a * a + b * b).sqrt() - R::of(0.5)).clip(R::of(0.0), R::of(1.0));
-        t * t * (R::of(3.0) - t - t)
-    }
 }
 
 /// The mean of linear reads at the midpoints of equal steps toward `centre`, each moved by a random scatter.

@@ -8,7 +8,10 @@ use std::ops::Range;
 /// thousands of taps accurate, and fixes the order that [`keep_in_range`] relies on.
 pub const BLOCK: usize = 72;
 
-const FIXED_ONE: f64 = 32768.0;
+/// A weight of 1 in fixed point.
+pub const FIXED_ONE: f64 = 32768.0;
+/// The most that rounding moves a fixed-point value or product, in 8-bit levels.
+pub const FIXED_ROUNDING: f64 = 0.5 / 256.0;
 
 pub struct Weights {
     row_starts: Vec<usize>,
@@ -88,8 +91,8 @@ fn to_fixed(exact: &[f64], fixed: &mut Vec<i16>) -> f64 {
     neediest.iter().take(missing as usize).for_each(|&tap| units[tap] += 1.0);
     let mut error = 0.0;
     for (units, weight) in units.into_iter().map(|units| units as i16).zip(exact) {
-        // Values lie within 128 levels of mid-grey, and each product is rounded to 1/256 of a level.
-        error += 128.0 * (f64::from(units) / FIXED_ONE - weight).abs() + 0.5 / 256.0;
+        // Values lie within 128 levels of mid-grey.
+        error += 128.0 * (f64::from(units) / FIXED_ONE - weight).abs() + FIXED_ROUNDING;
         fixed.push(units);
     }
     error

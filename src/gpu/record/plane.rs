@@ -1,7 +1,7 @@
 //! Records passes over a plane.
 
 use super::{Dispatch, Held, PER_THREAD, Recording, Slot};
-use crate::array::Region;
+use crate::array::{Element, Region};
 use crate::gpu::shaders::{Shader, THREADS, WORKGROUP_ELEMENTS};
 use crate::plan::{PlaneKind, PlanePass};
 
@@ -40,7 +40,9 @@ impl Recording {
             PlaneKind::Disc(disc) => {
                 let focus =
                     disc.focus.iter().flat_map(|focus| [focus.centre, focus.matrix[0], focus.matrix[1]]);
-                let constants = self.reals([disc.radius, disc.headroom()].into_iter().chain(focus.flatten()));
+                let constants = self.reals(
+                    [disc.radius, disc.scales(Element::F32).window].into_iter().chain(focus.flatten()),
+                );
                 let (reach, stretches) = (pass.padding[0], columns.div_ceil(THREADS));
                 let (has_map, has_focus) = (map.is_some(), disc.focus.is_some());
                 parameters.extend(parameters![constants, stretches, reach, has_map, has_focus]);

@@ -1,0 +1,128 @@
+//! A column of the picture, one vector wide, and the windows around it.
+
+use crate::array::ViewMut;
+use crate::cpu::lane::{Lane, Vector, divide, lanes, load, splat, store, store_some};
+use crate::cpu::plane::Pictures;
+use crate::cpu::prefetch::prefetch;
+use crate::cpu::sum::{Source, unroll};
+use fearless_simd::prelude::*;
+use std::ops::Range;
+
+/// Rows that are worked on together. Groups start at multiples of this in the whole image, so tiling does not
+/// change the order of a sum.
+pub const GROUP: usize = 4;
+
+pub type Group<S, W> = [Vector<S, W>; GROUP];
+
+#[inline(always)]
+pub fn load_group<S: Simd, W: Lane>(simd: S, values: &[W], first_row: usize) -> Group<S, W> {
+    let (lanes, mut group) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
+    let values = Source::warm(values, 0, &[]).at(first_row * lanes, 0, GROUP * lanes);
+    unroll!(row < GROUP => { group[row % GROUP] = load::<S, W, W>(simd, &values[row * lanes..]); });
+    group
+}
+
+#[inline(always)]
+fn store_group<S: Simd, W: Lane>(group: Group<S, W>, values: &mut [W]) {
+    let lanes = lanes::<S, W>();
+    let values = &mut values[..GROUP * lanes];
+    unroll!(row < GROUP => { store::<S, W, W>(group[row % GROUP], &mut values[row * lanes..]); });
+}
+
+#[inline(always)]
+pub fn divided<S: Simd, W: Lane>(mut sums: Group<S, W>, areas: Group<S, W>) -> Group<S, W> {
+    unroll!(row < GROUP => { sums[row % GROUP] = divide::<S, W>(sums[row % GROUP], areas[row % GROUP]); });
+    sums
+}
+
+/// Output row `y` of a strip lies in its source row `y + reach`. Both count from the start of a group.
+pub struct Strip<'a, W> {
+    /// From the first row that exists, and `reach` pixels left of the strip.
+    elements: &'a [W],
+    pitch: usize,
+    /// The source rows that exist. The others fill up groups, and are out of reach of the wanted outputs.
+    rows: Range<usize>,
+    channels: usize,
+    pub reach: usize,
+    /// The first wanted output row in the target, and the step to the next.
+    target: Range<usize>,
+    target_pitch: isize,
+}
+
+/// How many groups the outputs span.
+pub fn group_count<W>(pictures: &Pictures<W>) -> usize {
+    pictures.rows.end.div_ceil(GROUP) - pictures.rows.start / GROUP
+}
+
+impl<'a, W: Lane> Strip<'a, W> {
+    /// The strip of each picture that covers the elements `part` of its rows.
+    pub fn all(pictures: &Pictures<'a, W>, reach: usize, part: Range<usize>) -> impl Iterator<Item = Self> {
+        let (pitch, channels, skipped) =
+            (pictures.source_pitch, pictures.channels, pictures.rows.start % GROUP);
+        pictures.starts.iter().map(move |&(from, to)| Self {
+            elements: &pictures.elements[from + part.start - reach * (pitch + channels)..],
+            pitch,
+            rows: skipped..skipped + pictures.rows.len() + 2 * reach,
+            channels,
+            reach,
+            target: to + part.start..to + part.end,
+            target_pitch: pictures.target_pitch,
+        })
+    }
+
+    /// A strip whose rows are all `row`.
+    pub fn repeating(row: &'a [W], reach: usize) -> Self {
+        Self { elements: row, pitch: 0, rows: 0..1, channels: 1, reach, target: 0..0, target_pitch: 0 }
+    }
+
+    /// Puts the `count` narrowest windows of a group of source rows in `table`, `line` vectors apart, each times
+    /// `scale`.
+    #[inline(never)]
+    pub fn grow<S: Simd>(&self, simd: S, group: usize, count: usize, scale: W, table: &mut [W], line: usize) {
+        let (channels, middle) = (self.channels, self.reach * self.channels);
+        let rows: [&[W]; GROUP] = std::array::from_fn(|index| {
+            let row = (group * GROUP + index).clamp(self.rows.start, self.rows.end - 1) - self.rows.start;
+            &self.elements[row * self.pitch..]
+        });
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let (zero, scale, mut rows) = (splat(simd, W::default()), splat(simd, scale), rows);
+                let (lanes, mut windows) = (lanes::<S, W>(), [zero; GROUP]);
+                unroll!(row < GROUP => {
+                    let row = row % GROUP;
+                    rows[row] = &rows[row][..2 * middle + lanes];
+                    // What the next strip will be the first to read.
+                    prefetch(rows[row].as_ptr_range().end.wrapping_add(lanes), 1);
+                    windows[row] = W::add_product(zero, load::<S, W, W>(simd, &rows[row][middle..]), scale);
+                });
+                store_group::<S, W>(windows, table);
+                let (mut left, mut right, last) = (middle, middle, rows[0].len() - lanes);
+                for line in table[GROUP * lanes..][..(count - 1) * line * lanes].chunks_mut(line * lanes) {
+                    // Clamping changes nothing, but spares the loop its bounds checks.
+                    (left, right) = (left.wrapping_sub(channels).min(last), (right + channels).min(last));
+                    unroll!(row < GROUP => {
+                        let source = Source::warm(rows[row % GROUP], 0, &[]);
+                        let left = load::<S, W, W>(simd, source.at(left, 0, lanes));
+                        let right = load::<S, W, W>(simd, source.at(right, 0, lanes));
+                        windows[row % GROUP] += W::add_product(W::add_product(zero, left, scale), right, scale);
+                    });
+                    let end = line.len() - GROUP * lanes;
+                    store_group::<S, W>(windows, &mut line[end..]);
+                }
+            },
+        );
+    }
+
+    /// Stores the wanted rows of a group of outputs.
+    #[inline(always)]
+    pub fn write<S: Simd>(&self, group: usize, means: Group<S, W>, target: &mut ViewMut) {
+        unroll!(row < GROUP => {
+            let y = (group * GROUP + row).wrapping_sub(self.rows.start);
+            if y < self.rows.len() - 2 * self.reach {
+                let start = self.target.start.wrapping_add_signed(y as isize * self.target_pitch);
+                store_some::<S, W, W>(means[row % GROUP], target.run(start..start + self.target.len()));
+            }
+        });
+    }
+}

@@ -1,0 +1,96 @@
+//! Discs of the largest radius. All have the same weights, so a source row mixes its windows once for each
+//! height, and adds that to the outputs above and below. Only those sums stay in the cache.
+
+use super::strip::{GROUP, Group, Strip, divided, load_group};
+use crate::array::{Buffer, Element};
+use crate::cpu::lane::{Lane, Vector, lanes, load, splat, store};
+use crate::cpu::sum::unroll;
+use crate::error::Result;
+use crate::plan::Disc;
+use fearless_simd::prelude::*;
+
+pub struct Widest<S: Simd, W: Lane> {
+    /// For each height, the first row of each window in `table`, and its weight.
+    heights: Vec<Vec<(usize, W)>>,
+    table: Buffer,
+    /// Output row `y` is vector `y + margin`.
+    sums: Buffer,
+    margin: usize,
+    window_scale: W,
+    line_scale: W,
+    /// Floats are divided by what a flat 1 sums to in each row of a group, so that its mean is exactly 1.
+    areas: Option<Group<S, W>>,
+}
+
+impl<S: Simd, W: Lane> Widest<S, W> {
+    /// For strips of `groups` groups of outputs.
+    pub fn new(simd: S, disc: &Disc, groups: usize) -> Result<Self> {
+        let (reach, lanes, scales) = (disc.reach(), lanes::<S, W>(), disc.scales(W::ELEMENT));
+        // The last heights have no windows, and only empty the registers.
+        let mut heights = vec![Vec::new(); reach + GROUP];
+        for (pair, weight) in disc.widest() {
+            heights[pair.dy].push((pair.dx * GROUP, W::weight(weight * scales.weight)));
+        }
+        let margin = 2 * reach + GROUP;
+        let mut this = Self {
+            heights,
+            table: Buffer::new::<W>((reach + 1) * GROUP * lanes)?,
+            sums: Buffer::new::<W>((2 * margin + (groups + 1) * GROUP) * lanes)?,
+            margin,
+            window_scale: W::weight(scales.window),
+            line_scale: W::weight(scales.line),
+            areas: None,
+        };
+        if W::ELEMENT != Element::Fixed {
+            let ones = vec![W::from_f64(1.0); 2 * reach + lanes];
+            this.spread(simd, &Strip::repeating(&ones, reach), &vec![true; (2 * reach).div_ceil(GROUP) + 1]);
+            this.areas = Some(this.means(simd, 0));
+        }
+        Ok(this)
+    }
+
+    /// Adds up the groups of source rows that are `wanted`.
+    #[inline(never)]
+    pub fn spread(&mut self, simd: S, strip: &Strip<W>, wanted: &[bool]) {
+        let (table, sums) = (self.table.elements_mut::<W>(), self.sums.elements_mut::<W>());
+        let (heights, margin, window_scale, line_scale) =
+            (&self.heights, self.margin, self.window_scale, self.line_scale);
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                let (lanes, zero) = (lanes::<S, W>(), splat(simd, W::default()));
+                sums.fill(W::default());
+                for group in (0..wanted.len()).filter(|&group| wanted[group]) {
+                    strip.grow(simd, group, strip.reach + 1, window_scale, table, GROUP);
+                    // Two groups of outputs slide away from the source rows, and each sheds a row a step.
+                    let (own, mut above, mut below) = (margin + group * GROUP - strip.reach, [zero; GROUP], [zero; GROUP]);
+                    for (height, windows) in heights.iter().enumerate() {
+                        let mut mixed = [zero; GROUP];
+                        for &(first_row, weight) in windows {
+                            let (windows, weight) = (load_group(simd, table, first_row), splat(simd, weight));
+                            unroll!(row < GROUP => { mixed[row % GROUP] = W::add_product(mixed[row % GROUP], windows[row % GROUP], weight); });
+                        }
+                        unroll!(row < GROUP => { mixed[row % GROUP] = W::add_product(zero, mixed[row % GROUP], splat(simd, line_scale)); });
+                        above = [mixed[0], above[0] + mixed[1], above[1] + mixed[2], above[2] + mixed[3]];
+                        add_to::<S, W>(above[3], &mut sums[(own + 3 - height) * lanes..]);
+                        if height > 0 {
+                            below = [below[1] + mixed[0], below[2] + mixed[1], below[3] + mixed[2], mixed[3]];
+                            add_to::<S, W>(below[0], &mut sums[(own + height) * lanes..]);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub fn means(&self, simd: S, group: usize) -> Group<S, W> {
+        let sums = load_group(simd, self.sums.elements::<W>(), self.margin + group * GROUP);
+        if let Some(areas) = self.areas { divided::<S, W>(sums, areas) } else { sums }
+    }
+}
+
+#[inline(always)]
+fn add_to<S: Simd, W: Lane>(vector: Vector<S, W>, sum: &mut [W]) {
+    store::<S, W, W>(load::<S, W, W>(vector.token(), sum) + vector, sum);
+}
