@@ -1,11 +1,5 @@
 // The mean of linear reads at computed positions; `plan::Gather` defines them. Pairs are (y, x).
 
-fn read_count(to_centre: vec2<f32>, pull: f32) -> i32 {
-    let length_squared = fma(to_centre.y, to_centre.y, to_centre.x * to_centre.x) * (pull * pull);
-    let guess = floor(sqrt(length_squared) + 0.5);
-    return max(i32(guess) + i32(guess * guess < length_squared), p.fewest_reads);
-}
-
 fn stir(v: vec3<u32>) -> vec3<u32> {
     let a = v.x + v.y * v.z;
     let b = v.y + v.z * a;
@@ -41,10 +35,10 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     }
     let place = locate(index);
     let pixel = vec2(p.top + place.y, p.left + place.x);
-    let centre = vec2(reals[p.constants], reals[p.constants + 1]);
-    let pull = reals[p.constants + 2];
-    let scatter = reals[p.constants + 3];
-    let reads = read_count(vec2<f32>(centre) - vec2<f32>(pixel), f32(pull));
+    let centre = vec2(reals[p.centre], reals[p.centre + 1]);
+    let pull = reals[p.pull];
+    let scatter = reals[p.scatter];
+    let reads = ints[p.read_counts + ints[p.row_cells + place.y] + ints[p.column_cells + place.x]];
     let share = 1.0 / Real(reads);
 
     var sum = Pixel();

@@ -6,7 +6,7 @@ use super::axis::{Route, packs};
 use super::level;
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
-use crate::plan::{AxisPass, Form, NodeId, Op, Plan, PlaneKind, Source, Tile};
+use crate::plan::{AxisPass, Form, Gather, NodeId, Op, Plan, PlaneKind, Source, Tile};
 use crate::threads;
 
 /// Times are in nanoseconds. A *step* is one vector multiply-add with its operands at hand.
@@ -78,8 +78,13 @@ impl CpuCost {
             Op::Axis(pass) => return PASS_SETUP + self.axis_time(plan, pass, region),
             Op::Load | Op::Store if pixels.stores_plainly() => return 0.0,
             Op::Load | Op::Store => 20.0 + if pixels.linear_light { 50.0 } else { 0.0 },
-            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(_)) => {
-                (pass.work(&node.shape) + 8.0) * 1.5 * lanes
+            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(Gather::Scatter(_))) => {
+                (pass.work(&node.shape) + 4.0) * 0.8 * lanes / region.inner(pass.axes[1]).min(4) as f64
+            }
+            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(Gather::Zoom(_))) => {
+                // Each edge of the tile cuts through cells, which then cost their setup twice.
+                let cuts: f64 = pass.axes.iter().map(|&axis| 8.0 / region[axis].len as f64).sum();
+                10.0 + pass.work(&node.shape) * 0.8 * (1.0 + cuts)
             }
             // Windows are grown for the rows above and below the tile too.
             Op::Plane(pass) if matches!(pass.kind, PlaneKind::Disc(_)) => {

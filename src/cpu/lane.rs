@@ -20,9 +20,13 @@ pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
     type Byte: Sample<Self>;
     type Word: Sample<Self>;
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
+    /// What positions between pixels are worked out in.
+    type Position: Real;
 
     fn from_f64(value: f64) -> Self;
     fn weight(value: f64) -> Self;
+    /// Shares the weight `total` between two neighbours, for a read `fraction` of the way to the second.
+    fn split(total: f64, fraction: Self::Position) -> [Self; 2];
     fn weights(weights: &Weights) -> &[Self];
     fn add_product<S: Simd>(
         sum: Self::Vector<S>,
@@ -31,9 +35,20 @@ pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
     ) -> Self::Vector<S>;
 }
 
-pub trait Float: Lane + Real {}
-impl Float for f32 {}
-impl Float for f64 {}
+pub trait Float: Lane + Real + fearless_simd::SimdFloatElement {
+    type Eight<S: Simd>: SimdFloat<S, Element = Self>;
+}
+
+impl Float for f32 {
+    type Eight<S: Simd> = fearless_simd::f32x8<S>;
+}
+
+impl Float for f64 {
+    type Eight<S: Simd> = fearless_simd::f64x8<S>;
+}
+
+/// The most lanes that any vector has.
+pub const MOST_LANES: usize = 32;
 
 pub type Vector<S, W> = <W as Lane>::Vector<S>;
 
@@ -51,6 +66,23 @@ pub fn splat<S: Simd, W: Lane>(simd: S, value: W) -> Vector<S, W> {
 pub fn divide<S: Simd, W: Lane>(mut vector: Vector<S, W>, divisors: Vector<S, W>) -> Vector<S, W> {
     vector.as_mut_slice().iter_mut().zip(divisors.as_slice()).for_each(|(lane, &divisor)| *lane /= divisor);
     vector
+}
+
+/// For each byte of a vector, the byte that a swizzle takes it from.
+pub type Picks<S, W> = <Vector<S, W> as SimdBase<S>>::ByteVector;
+
+/// The swizzle that fills each lane from the one that `sources` numbers.
+#[inline(always)]
+pub fn picks<S: Simd, W: Lane>(simd: S, sources: &[i32; MOST_LANES]) -> Picks<S, W> {
+    let (size, mut firsts) = (size_of::<W>(), Picks::<S, W>::splat(simd, 0));
+    let (mut lane_of, mut within) = (firsts, firsts);
+    for lane in 0..lanes::<S, W>() {
+        firsts[lane] = (sources[lane] * size as i32) as u8;
+    }
+    for byte in 0..size_of_val(&firsts) {
+        (lane_of[byte], within[byte]) = ((byte / size) as u8, (byte % size) as u8);
+    }
+    firsts.swizzle_dyn(lane_of) + within
 }
 
 /// A vector from the start of `samples`.
@@ -92,6 +124,7 @@ impl Lane for i16 {
     type Byte = u8;
     type Word = Self;
     type Vector<S: Simd> = S::i16s;
+    type Position = f32;
 
     fn from_f64(value: f64) -> Self {
         ((value - 128.0) * 256.0).round() as Self
@@ -99,6 +132,14 @@ impl Lane for i16 {
 
     fn weight(value: f64) -> Self {
         (value * FIXED_ONE).round() as Self
+    }
+
+    #[inline(always)]
+    fn split(total: f64, fraction: f32) -> [Self; 2] {
+        // Any more than the total could carry black round to white.
+        let units = (total * FIXED_ONE) as i32;
+        let second = (fraction * units as f32).to_whole();
+        [(units - second).min(Self::MAX.into()) as Self, second.min(Self::MAX.into()) as Self]
     }
 
     fn weights(weights: &Weights) -> &[Self] {
@@ -205,6 +246,7 @@ macro_rules! float_lane {
             type Byte = $byte;
             type Word = $word;
             type Vector<S: Simd> = S::$vector;
+            type Position = Self;
 
             fn from_f64(value: f64) -> Self {
                 value as Self
@@ -212,6 +254,11 @@ macro_rules! float_lane {
 
             fn weight(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn split(total: f64, fraction: Self) -> [Self; 2] {
+                [(1.0 - fraction) * total as Self, fraction * total as Self]
             }
 
             fn weights(weights: &Weights) -> &[Self] {

@@ -6,7 +6,7 @@ use super::plane::{self, Pictures};
 use super::{axis, disc, gather, point};
 use crate::array::{Element, Image, Layout, Region, View, ViewMut, copy};
 use crate::error::Result;
-use crate::plan::{Node, NodeId, Op, Plan, PlaneKind, PointPass, Tile};
+use crate::plan::{Gather, Node, NodeId, Op, Plan, PlaneKind, PointPass, Tile};
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
@@ -150,6 +150,9 @@ fn compute<S: Simd, W: Working>(
         {
             disc::of_one_radius::<S, W>(simd, disc, &Pictures::new(pass, &sources[0], target), target)?;
         }
+        Op::Plane(pass) if let PlaneKind::Gather(Gather::Zoom(zoom)) = &pass.kind => {
+            gather::zoom::apply::<S, W>(simd, zoom, &Pictures::new(pass, &sources[0], target), target)?;
+        }
         _ => W::compute_in_floats(simd, plan, &node.op, &sources, target)?,
     }
     Ok(())
@@ -197,8 +200,13 @@ impl<W: Float + Convert> Working for W {
                     target,
                 )?;
             }
-            Op::Plane(pass) if let PlaneKind::Gather(gather) = &pass.kind => {
-                gather::apply::<S, W>(simd, gather, &Pictures::new(pass, &sources[0], target), target);
+            Op::Plane(pass) if let PlaneKind::Gather(Gather::Scatter(scatter)) = &pass.kind => {
+                gather::scatter::apply::<S, W>(
+                    simd,
+                    scatter,
+                    &Pictures::new(pass, &sources[0], target),
+                    target,
+                )?;
             }
             _ => unreachable!("every lane type runs the other passes"),
         }

@@ -1,18 +1,15 @@
 //! Turns lines into lanes and back, so that a pass along the contiguous axis can work on whole vectors.
 
-use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use super::lane::{Lane, MOST_LANES, Sample, Vector, lanes, load, splat, store, vector_starts};
 use crate::array::ViewMut;
 use fearless_simd::prelude::*;
 
-/// The most lanes that any vector has.
-const MOST: usize = 32;
-
-/// Repeats a block for each constant below `count`, at most [`MOST`].
+/// Repeats a block for each constant below `count`, at most [`MOST_LANES`].
 macro_rules! each_lane {
     ($index:ident < $count:expr => $body:block) => {
         super::sum::unroll!(eighth < $count.div_ceil(8) => {
             super::sum::unroll!(step < $count - 8 * eighth => {
-                let $index = (8 * eighth + step) % MOST;
+                let $index = (8 * eighth + step) % MOST_LANES;
                 $body
             });
         })
@@ -21,17 +18,17 @@ macro_rules! each_lane {
 
 /// Each round of zips rotates the bits of an element's (vector, lane) index by one.
 #[inline(always)]
-fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST]) -> [Vector<S, W>; MOST] {
+fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
     let (half, mut zipped) = (lanes::<S, W>() / 2, *block);
     each_lane!(index < half => {
-        let (low, high) = block[index].interleave(block[(index + half) % MOST]);
-        (zipped[2 * index % MOST], zipped[(2 * index + 1) % MOST]) = (low, high);
+        let (low, high) = block[index].interleave(block[(index + half) % MOST_LANES]);
+        (zipped[2 * index % MOST_LANES], zipped[(2 * index + 1) % MOST_LANES]) = (low, high);
     });
     zipped
 }
 
 #[inline(always)]
-fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST]) -> [Vector<S, W>; MOST] {
+fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
     super::sum::unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
     block
 }
@@ -48,7 +45,7 @@ pub fn lines_to_lanes<S: Simd, W: Lane, I: Sample<W>>(
         #[inline(always)]
         move || {
             let lanes = lanes::<S, W>();
-            let (len, mut lines) = (panel.len() / lanes, [&elements[..0]; MOST]);
+            let (len, mut lines) = (panel.len() / lanes, [&elements[..0]; MOST_LANES]);
             for (lane, line) in lines[..lanes].iter_mut().enumerate() {
                 *line = &elements[starts[lane.min(starts.len() - 1)]..][..len];
             }
@@ -59,7 +56,7 @@ pub fn lines_to_lanes<S: Simd, W: Lane, I: Sample<W>>(
                 return;
             }
             for x in vector_starts(0, len, lanes) {
-                let mut block = [splat(simd, W::default()); MOST];
+                let mut block = [splat(simd, W::default()); MOST_LANES];
                 each_lane!(lane < lanes => { block[lane] = load(simd, &lines[lane][..len][x..]); });
                 let (block, vectors) = (transposed::<S, W>(block), &mut panel[x * lanes..][..lanes * lanes]);
                 each_lane!(index < lanes => { store::<S, W, W>(block[index], &mut vectors[index * lanes..]); });
@@ -92,7 +89,7 @@ pub fn lanes_to_lines<S: Simd, W: Lane, O: Sample<W>>(
                 return;
             }
             for x in vector_starts(0, len, lanes) {
-                let mut block = [splat(simd, W::default()); MOST];
+                let mut block = [splat(simd, W::default()); MOST_LANES];
                 let vectors = &panel[x * lanes..][..lanes * lanes];
                 each_lane!(at < lanes => { block[at] = load::<S, W, W>(simd, &vectors[at * lanes..]); });
                 let block = transposed::<S, W>(block);

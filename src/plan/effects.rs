@@ -7,7 +7,7 @@ use super::graph::Graph;
 use super::kernel::Kernel;
 use super::resize::Resized;
 use super::{Canvas, Disc, Filter, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass};
-use super::{Source, Taps, Weights};
+use super::{Scatter, Source, Taps, Weights, Zoom};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -181,22 +181,16 @@ pub fn iris(canvas: &Canvas, radius: f64, centre: [f64; 2], size: f64) -> Plan {
     disc(canvas, radius, Some(Focus { centre: pixel_at(canvas, centre), matrix }), false)
 }
 
-fn gather(canvas: &Canvas, gather: Gather) -> Plan {
-    if gather.pull == 0.0 && gather.scatter == 0.0 {
-        return stencil(canvas, [([0, 0], 1.0)].into_iter());
-    }
-    let padding = [0, 1]
-        .map(|which| gather.reach(which, 0)[0].max(gather.reach(which, canvas.len(which) - 1)[1]) as usize);
-    plane(canvas, padding, PlaneKind::Gather(gather))
+fn gather(canvas: &Canvas, gather: Gather, size: f64) -> Plan {
+    let padding =
+        |which| gather.reach(which, 0)[0].max(gather.reach(which, canvas.len(which) - 1)[1]) as usize;
+    plane(canvas, if size == 0.0 { [0, 0] } else { [0, 1].map(padding) }, PlaneKind::Gather(gather))
 }
 
 pub fn radial(canvas: &Canvas, strength: f64, centre: [f64; 2]) -> Plan {
-    gather(
-        canvas,
-        Gather { centre: pixel_at(canvas, centre), pull: strength, fewest_reads: 1, scatter: 0.0, seed: 0 },
-    )
+    gather(canvas, Gather::Zoom(Zoom { centre: pixel_at(canvas, centre), pull: strength }), strength)
 }
 
 pub fn grainy(canvas: &Canvas, radius: f64, samples: u32, seed: u32) -> Plan {
-    gather(canvas, Gather { centre: [0.0; 2], pull: 0.0, fewest_reads: samples, scatter: radius, seed })
+    gather(canvas, Gather::Scatter(Scatter { radius, reads: samples, seed }), radius)
 }

@@ -4,7 +4,7 @@ use super::colour::Colour;
 use super::kernel::Axis;
 use super::weights::FIXED_ROUNDING;
 use super::{AxisPass, Border, MAX_INPUTS, Node, NodeId, Op, Pattern, Pixels, Plan, PointPass};
-use super::{Form, PlaneKind, PlanePass, Source, Taps, Weights};
+use super::{Form, Gather, PlaneKind, PlanePass, Source, Taps, Weights};
 use crate::array::{Dims, Element};
 use std::sync::Arc;
 
@@ -148,6 +148,9 @@ impl<'a> Graph<'a> {
                         && (!self.canvas.reads_cval() || self.canvas.cval[0].fract() == 0.0) =>
                 {
                     disc.fixed_error()
+                }
+                Op::Plane(PlanePass { axes, kind: PlaneKind::Gather(Gather::Zoom(zoom)), .. }) => {
+                    zoom.fixed_error(axes.map(|axis| node.shape[axis]))
                 }
                 op => op.weights().map_or(f64::INFINITY, |weights| weights.fixed_error),
             };

@@ -73,17 +73,18 @@ def directional(source, length, angle=0):
     return source.draw([(t * dy, t * dx, 1 / n) for t in ((np.arange(n) + 0.5) / n - 0.5) * length])
 
 
-def radial(source, strength=0.1, center=(0.5, 0.5)):
+def radial(source, strength=0.1, center=(0.5, 0.5), finer=1):
+    """Every pixel of a 32x32 cell takes the steps that the cell's far corner needs."""
     (y, x), (dy, dx) = source.fragments(), _from_centre(source, center)
-    length = strength * np.hypot(dy, dx)
-    n = np.maximum(1, np.ceil(length))
+    halves = np.rint(2 * (np.multiply(center, source.size) - 0.5))
+    far_y, far_x = (32 * (abs(2 * at - half) // 64 + 1) for at, half in zip((y, x), halves, strict=True))
+    n = finer * np.maximum(1, np.ceil(strength * np.sqrt(far_y**2 + far_x**2)))
+    assert (n >= strength * np.hypot(dy, dx)).all()
     total = 0
     for k in range(int(n.max())):
         t = strength * (k + 0.5) / n
         total = total + source.weigh((k < n) / n, source.read(y - t * dy, x - t * dx))
-    # Float32 may count the steps differently here, so NaN marks these pixels as open.
-    unsure = (length > 0.5) & (abs(length - length.round()) < 1e-5 * length)
-    return source.holding(source.weigh(np.where(unsure, np.nan, 1), total))
+    return source.holding(total)
 
 
 def pcg3d(x, y, z):
@@ -138,7 +139,4 @@ def exact(
     values, open_ = process(
         image, spread, axes=axes, cval=cval, alpha=alpha, linear_light=linear_light
     )
-    unsure = np.isnan(values)
-    assert name == "radial" or not unsure.any()
-    tolerance = effect_tolerance(dtype, np.append(values[~unsure], image))
-    return Exact(values, dtype, tolerance, open_ | unsure)
+    return Exact(values, dtype, effect_tolerance(dtype, np.append(values, image)), open_)

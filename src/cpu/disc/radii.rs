@@ -2,7 +2,7 @@
 
 use super::strip::{GROUP, load_group};
 use crate::array::{Buffer, View};
-use crate::cpu::lane::{Float, lanes, splat, store};
+use crate::cpu::lane::{Float, MOST_LANES, lanes, splat, store};
 use crate::cpu::plane::Pictures;
 use crate::error::Result;
 use crate::plan::Disc;
@@ -41,7 +41,7 @@ impl<W: Float> Radii<W> {
     ) {
         let (lanes, rows, focus, largest) =
             (lanes::<S, W>(), pictures.rows.clone(), disc.focus, W::of(disc.radius));
-        let (mut columns, mut xs) = ([0; 16], splat(simd, W::of(0.0)));
+        let (mut columns, mut xs) = ([0; MOST_LANES], splat(simd, W::of(0.0)));
         for lane in 0..lanes {
             columns[lane] = ((left + lane) / pictures.channels).min(pictures.columns.len() - 1);
             xs[lane] = W::of((pictures.columns.start + columns[lane]) as f64);

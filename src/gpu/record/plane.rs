@@ -1,9 +1,10 @@
 //! Records passes over a plane.
 
-use super::{Dispatch, Held, PER_THREAD, Recording, Slot};
-use crate::array::{Element, Region};
+use super::{Dispatch, Held, PER_THREAD, Parameters, Recording, Slot};
+use crate::array::{Element, Region, Span};
 use crate::gpu::shaders::{Shader, THREADS, WORKGROUP_ELEMENTS};
-use crate::plan::{PlaneKind, PlanePass};
+use crate::plan::{Gather, PlaneKind, PlanePass, Scatter, Zoom};
+use std::ops::Range;
 
 impl Recording {
     /// `reads` is about how many pixels each output reads.
@@ -54,13 +55,8 @@ impl Recording {
                 )
             }
             PlaneKind::Gather(gather) => {
-                let ends = |axis: usize| [0, region[axis].len].map(|end| (region[axis].start + end) as f32);
-                let corners = ends(y).into_iter().flat_map(|y| ends(x).map(|x| gather.reads(y, x) as usize));
                 let together = channels_together(4);
-                self.longest_loop = corners.fold(self.longest_loop, usize::max);
-                let constants = self.reals([gather.centre[0], gather.centre[1], gather.pull, gather.scatter]);
-                parameters
-                    .extend(parameters![constants, fewest_reads: gather.fewest_reads, seed: gather.seed]);
+                parameters.extend(self.gather(gather, [region[y], region[x]]));
                 (
                     self.program(Shader::Gather, parameters![PER_THREAD: together]),
                     count.div_ceil(THREADS * together),
@@ -77,5 +73,36 @@ impl Recording {
             work: count as f64 * reads,
         });
         output
+    }
+
+    /// The shader both pulls and scatters its reads; each kind of gather leaves one of the two at 0.
+    fn gather(&mut self, gather: &Gather, spans: [Span; 2]) -> Parameters {
+        let (zoom, scatter) = match *gather {
+            Gather::Zoom(zoom) => (zoom, Scatter { radius: 0.0, reads: 0, seed: 0 }),
+            Gather::Scatter(scatter) => (Zoom { centre: [0.0; 2], pull: 0.0 }, scatter),
+        };
+        let [rows, columns] =
+            [0, 1].map(|which| zoom.cells(which, spans[which].start..spans[which].start + spans[which].len));
+        let counts: Vec<usize> = rows
+            .iter()
+            .flat_map(|(_, y)| columns.iter().map(|(_, x)| zoom.reads([*y, *x]).max(scatter.reads as usize)))
+            .collect();
+        self.longest_loop = counts.iter().copied().fold(self.longest_loop, usize::max);
+        let mut cell_table = |cells: &[(Range<usize>, f64)], stride: usize| {
+            self.table(
+                (0..)
+                    .zip(cells)
+                    .flat_map(|(cell, (pixels, _))| pixels.clone().map(move |_| cell * stride as i32)),
+            )
+        };
+        parameters![
+            row_cells: cell_table(&rows, columns.len()),
+            column_cells: cell_table(&columns, 1),
+            read_counts: self.table(counts.into_iter().map(|count| count as i32)),
+            centre: self.reals(zoom.centre),
+            pull: self.reals([zoom.pull]),
+            scatter: self.reals([scatter.radius]),
+            seed: scatter.seed,
+        ]
     }
 }

@@ -1,0 +1,234 @@
+//! Within a cell, a read is a change of scale: a shuffle along each row, then a mix of two rows.
+
+use crate::array::{Buffer, Element, ViewMut};
+use crate::cpu::lane::{Lane, MOST_LANES, Picks, Vector, lanes, load, picks, splat, store, store_some};
+use crate::cpu::plane::Pictures;
+use crate::cpu::sum::{Source, unroll};
+use crate::error::Result;
+use crate::plan::{CELL, Real, Zoom};
+use fearless_simd::prelude::*;
+use std::ops::Range;
+
+/// Strips that go down a cell together.
+const ABREAST: usize = 3;
+
+/// Elements of the output rows that one vector covers.
+struct Strip<W: Lane> {
+    elements: Range<usize>,
+    /// For each lane, the way to the centre along x.
+    to_centre: [W::Position; MOST_LANES],
+}
+
+/// The strips of the pixels `columns`.
+fn strips<S: Simd, W: Lane>(zoom: &Zoom, pictures: &Pictures<W>, columns: Range<usize>) -> Vec<Strip<W>> {
+    let (lanes, channels, first) = (lanes::<S, W>(), pictures.channels, pictures.columns.start);
+    // Shrunk pixels must still lie within one vector, even when rounding swaps two of them.
+    let whole = channels * if 2 * channels <= lanes { columns.len() } else { 1 };
+    let wholes = ((columns.start - first) * channels..(columns.end - first) * channels).step_by(whole);
+    let parts = wholes.flat_map(|start| {
+        (0..whole).step_by(lanes).map(move |skipped| start + skipped..start + whole.min(skipped + lanes))
+    });
+    let strip = |elements: Range<usize>| {
+        let x = |lane: usize| first + (elements.start + lane).min(elements.end - 1) / channels;
+        Strip { to_centre: std::array::from_fn(|lane| Real::of(zoom.centre[1] - x(lane) as f64)), elements }
+    };
+    parts.map(strip).collect()
+}
+
+/// One read along a strip.
+#[derive(Clone, Copy)]
+struct Across<S: Simd, W: Lane> {
+    /// Elements from the start of the row to the vector that holds the left neighbours.
+    start: usize,
+    picks: Picks<S, W>,
+    weights: [Vector<S, W>; 2],
+}
+
+impl<S: Simd, W: Lane> Across<S, W> {
+    #[inline(always)]
+    fn new(simd: S, strip: &Strip<W>, along: W::Position, channels: usize) -> Self {
+        let (mut places, mut least, mut weights) =
+            ([0; MOST_LANES], i32::MAX, [splat(simd, W::default()); 2]);
+        let first = (strip.to_centre[0] * along).floor();
+        for (lane, place) in places[..lanes::<S, W>()].iter_mut().enumerate() {
+            let offset = strip.to_centre[lane] * along;
+            [weights[0][lane], weights[1][lane]] = W::split(1.0, offset - offset.floor());
+            *place = (offset.floor() - first).to_whole() * channels as i32 + lane as i32;
+            least = least.min(*place);
+        }
+        places.iter_mut().for_each(|place| *place -= least);
+        let shift = first.to_whole() as isize * channels as isize + least as isize;
+        Self {
+            start: strip.elements.start.wrapping_add_signed(shift),
+            picks: picks::<S, W>(simd, &places),
+            weights,
+        }
+    }
+
+    #[inline(always)]
+    fn read(&self, simd: S, row: &[W], channels: usize) -> Vector<S, W> {
+        let (lanes, zero) = (lanes::<S, W>(), splat(simd, W::default()));
+        let pixels = &row[self.start..][..channels + lanes];
+        let left =
+            W::add_product(zero, load::<S, W, W>(simd, pixels).swizzle_dyn(self.picks), self.weights[0]);
+        let right = load::<S, W, W>(simd, &pixels[channels..]).swizzle_dyn(self.picks);
+        let both = W::add_product(left, right, self.weights[1]);
+        // A neighbour of no weight must not pass on its NaN.
+        if W::ELEMENT == Element::Fixed { both } else { self.weights[1].simd_gt(zero).select(both, left) }
+    }
+}
+
+/// One read down a cell: for each output row, its two source rows and their weights.
+struct Down<W> {
+    rows: [[i32; CELL]; 2],
+    weights: [[W; CELL]; 2],
+}
+
+impl<W: Lane> Down<W> {
+    #[inline(always)]
+    fn locate(&mut self, to_centre: &[W::Position; CELL], along: W::Position, share: f64) {
+        for (row, &way) in to_centre.iter().enumerate() {
+            let whole = (way * along).floor();
+            let lower = way * along - whole;
+            self.rows[0][row] = whole.to_whole() + row as i32;
+            self.rows[1][row] = self.rows[0][row] + i32::from(lower > Real::of(0.0));
+            [self.weights[0][row], self.weights[1][row]] = W::split(share, lower);
+        }
+    }
+}
+
+/// Some rows of one cell.
+struct Block<'a, W: Lane> {
+    /// From the first pixel of the first row.
+    source: Source<'a, W>,
+    pitch: usize,
+    channels: usize,
+    rows: usize,
+    /// For each row, the way to the centre along y.
+    to_centre: &'a [W::Position; CELL],
+    reads: usize,
+    pull: f64,
+}
+
+impl<W: Lane> Block<'_, W> {
+    /// Fills `means` with the `N` strips' vectors of each row.
+    #[inline(never)]
+    fn means<S: Simd, const N: usize>(&self, simd: S, strips: &[Strip<W>], means: &mut [W], sums: &mut [W]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (lanes, batch) = (lanes::<S, W>(), self.reads.min(Zoom::BATCH));
+                let (means, sums) = (&mut means[..self.rows * N * lanes], &mut sums[..self.rows * N * lanes]);
+                let (zero, weight) =
+                    (splat(simd, W::default()), splat(simd, W::weight(batch as f64 / self.reads as f64)));
+                means.fill(W::default());
+                for first in (0..self.reads).step_by(batch) {
+                    for read in first..self.reads.min(first + batch) {
+                        let along = Real::of((read as f64 + 0.5) * self.pull / self.reads as f64);
+                        self.add::<S, N>(simd, strips, along, 1.0 / batch as f64, sums);
+                    }
+                    for (mean, sum) in means.chunks_exact_mut(lanes).zip(sums.chunks_exact_mut(lanes)) {
+                        store::<S, W, W>(
+                            W::add_product(load::<S, W, W>(simd, mean), load::<S, W, W>(simd, sum), weight),
+                            mean,
+                        );
+                        store::<S, W, W>(zero, sum);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Adds `share` of the read that lies `along` the way to the centre.
+    #[inline(always)]
+    fn add<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        strips: &[Strip<W>],
+        along: W::Position,
+        share: f64,
+        sums: &mut [W],
+    ) {
+        let (channels, lanes) = (self.channels, lanes::<S, W>());
+        let mut down = Down { rows: [[0; CELL]; 2], weights: [[W::default(); CELL]; 2] };
+        down.locate(self.to_centre, along, share);
+        let mut across = [Across::new(simd, &strips[0], along, channels); N];
+        unroll!(index < N - 1 => { across[index + 1] = Across::new(simd, &strips[index + 1], along, channels); });
+        // One slice of each row serves all the strips, so there is one bounds check.
+        let first = across.iter().map(|across| across.start as isize).min().unwrap_or(0) as usize;
+        unroll!(index < N => { across[index].start = across[index].start.wrapping_sub(first); });
+        let len = across.iter().map(|across| across.start).max().unwrap_or(0) + channels + lanes;
+        let source = Source::warm(self.source.elements, self.source.base.wrapping_add(first), &[]);
+        // A row's lower source row is usually the next one's upper.
+        let (mut held, mut held_row, pitch) = ([splat(simd, W::default()); N], i32::MIN, self.pitch);
+        for (row, sums) in (0..CELL).zip(sums.chunks_exact_mut(N * lanes)) {
+            if std::mem::replace(&mut held_row, down.rows[1][row]) != down.rows[0][row] {
+                let pixels = source.at((down.rows[0][row] as usize).wrapping_mul(pitch), 0, len);
+                unroll!(index < N => { held[index] = across[index].read(simd, pixels, channels); });
+            }
+            let (upper, lower) = (splat(simd, down.weights[0][row]), splat(simd, down.weights[1][row]));
+            let pixels = source.at((held_row as usize).wrapping_mul(pitch), 0, len);
+            unroll!(index < N => {
+                let sum = W::add_product(load::<S, W, W>(simd, &sums[index * lanes..]), held[index], upper);
+                held[index] = across[index].read(simd, pixels, channels);
+                store::<S, W, W>(W::add_product(sum, held[index], lower), &mut sums[index * lanes..]);
+            });
+        }
+    }
+}
+
+pub fn apply<S: Simd, W: Lane>(
+    simd: S,
+    zoom: &Zoom,
+    pictures: &Pictures<W>,
+    target: &mut ViewMut,
+) -> Result<()> {
+    let (lanes, pitch, channels) = (lanes::<S, W>(), pictures.source_pitch, pictures.channels);
+    let mut buffer = Buffer::new::<W>(2 * CELL * ABREAST * lanes)?;
+    let (means, sums) = buffer.elements_mut::<W>().split_at_mut(CELL * ABREAST * lanes);
+    sums.fill(W::default());
+    let columns = zoom.cells(1, pictures.columns.clone()).into_iter();
+    let columns: Vec<_> = columns.map(|(columns, x)| (strips::<S, W>(zoom, pictures, columns), x)).collect();
+    for (rows, y) in zoom.cells(0, pictures.rows.clone()) {
+        let to_centre = &std::array::from_fn(|row| Real::of(zoom.centre[0] - (rows.start + row) as f64));
+        let skipped = rows.start - pictures.rows.start;
+        for &(from, to) in &pictures.starts {
+            let source = Source::warm(pictures.elements, from + skipped * pitch, &[]);
+            for (strips, x) in &columns {
+                let block = Block {
+                    source,
+                    pitch,
+                    channels,
+                    rows: rows.len(),
+                    to_centre,
+                    reads: zoom.reads([y, *x]),
+                    pull: zoom.pull,
+                };
+                for strips in strips.chunks(ABREAST) {
+                    match strips.len() {
+                        1 => block.means::<S, 1>(simd, strips, means, sums),
+                        2 => block.means::<S, 2>(simd, strips, means, sums),
+                        _ => block.means::<S, ABREAST>(simd, strips, means, sums),
+                    }
+                    simd.vectorize(
+                        #[inline(always)]
+                        || {
+                            for (row, means) in
+                                (skipped..skipped + rows.len()).zip(means.chunks(strips.len() * lanes))
+                            {
+                                let to = to.wrapping_add_signed(row as isize * pictures.target_pitch);
+                                for (strip, mean) in strips.iter().zip(means.chunks(lanes)) {
+                                    store_some::<S, W, W>(
+                                        load(simd, mean),
+                                        target.run(to + strip.elements.start..to + strip.elements.end),
+                                    );
+                                }
+                            }
+                        },
+                    );
+                }
+            }
+        }
+    }
+    Ok(())
+}
