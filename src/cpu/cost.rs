@@ -2,7 +2,7 @@
 //!
 //! The constants describe a typical recent core. They are never measured at run time, so choices repeat.
 
-use super::axis::{Route, packs};
+use super::axis::route::{Route, packs, shuffle_steps};
 use super::level;
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
@@ -65,6 +65,10 @@ impl CpuCost {
             Route::Rows if packs(&pass.taps, pitch) => vectors * (sums + 12.0 * inputs),
             Route::Rows => vectors * sums,
             Route::Shifted => vectors * ((2.2 * taps + 4.0) * outputs as f64 + 3.0 * inputs),
+            Route::Shuffled => {
+                let steps = shuffle_steps(&pass.taps, run);
+                vectors * ((2.0 * steps + 3.0) * outputs as f64 + 3.0 * inputs) + 20.0 * steps * lanes as f64
+            }
             Route::Transposed => {
                 (lines.div_ceil(lanes) * run) as f64 * (sums + 14.0 * (inputs + outputs as f64))
             }

@@ -20,13 +20,17 @@ pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
     type Byte: Sample<Self>;
     type Word: Sample<Self>;
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
-    /// What positions between pixels are worked out in.
-    type Position: Real;
+    /// The type for what is not a weighted mean: positions, curves and gains.
+    type Real: Real;
 
-    fn from_f64(value: f64) -> Self;
+    fn to_real(self) -> Self::Real;
+    fn from_real(value: Self::Real) -> Self;
+    fn from_f64(value: f64) -> Self {
+        Self::from_real(Real::of(value))
+    }
     fn weight(value: f64) -> Self;
     /// Shares the weight `total` between two neighbours, for a read `fraction` of the way to the second.
-    fn split(total: f64, fraction: Self::Position) -> [Self; 2];
+    fn split(total: f64, fraction: Self::Real) -> [Self; 2];
     fn weights(weights: &Weights) -> &[Self];
     fn add_product<S: Simd>(
         sum: Self::Vector<S>,
@@ -124,10 +128,16 @@ impl Lane for i16 {
     type Byte = u8;
     type Word = Self;
     type Vector<S: Simd> = S::i16s;
-    type Position = f32;
+    type Real = f32;
 
-    fn from_f64(value: f64) -> Self {
-        ((value - 128.0) * 256.0).round() as Self
+    #[inline(always)]
+    fn to_real(self) -> f32 {
+        f32::from(self) / 256.0 + 128.0
+    }
+
+    #[inline(always)]
+    fn from_real(value: f32) -> Self {
+        ((value.clip(0.0, 255.0) - 128.0) * 256.0).to_whole() as Self
     }
 
     fn weight(value: f64) -> Self {
@@ -246,10 +256,16 @@ macro_rules! float_lane {
             type Byte = $byte;
             type Word = $word;
             type Vector<S: Simd> = S::$vector;
-            type Position = Self;
+            type Real = Self;
 
-            fn from_f64(value: f64) -> Self {
-                value as Self
+            #[inline(always)]
+            fn to_real(self) -> Self {
+                self
+            }
+
+            #[inline(always)]
+            fn from_real(value: Self) -> Self {
+                value
             }
 
             fn weight(value: f64) -> Self {

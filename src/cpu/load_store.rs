@@ -1,6 +1,7 @@
 //! Into and out of the working format, a run at a time.
 
 use super::lane::{Flag, Float, Lane, Sample, lanes, load, store, vector_starts};
+use super::prefetch::prefetch_run;
 use crate::array::{Element, View, ViewMut};
 use crate::plan::Pixels;
 use crate::plan::colour::{Colour, ROW};
@@ -56,6 +57,9 @@ pub trait Convert: Lane {
 
 impl Convert for i16 {
     fn read<S: Simd>(simd: S, source: &View, run: Range<usize>, values: &mut [Self]) {
+        if source.layout.element == Element::Fixed {
+            return values.copy_from_slice(&source.elements()[run]);
+        }
         simd.vectorize(
             #[inline(always)]
             || convert::<S, Self, u8>(simd, &source.elements()[run], values),
@@ -63,6 +67,9 @@ impl Convert for i16 {
     }
 
     fn write<S: Simd>(simd: S, values: &[Self], target: &mut ViewMut, run: Range<usize>) {
+        if target.layout.element == Element::Fixed {
+            return target.run(run).copy_from_slice(values);
+        }
         simd.vectorize(
             #[inline(always)]
             || convert_back::<Self, u8>(values, target.run(run)),
@@ -116,7 +123,13 @@ pub fn runs(source: &View, target: &ViewMut) -> impl Iterator<Item = (Range<usiz
 }
 
 pub fn load_plainly<S: Simd, W: Convert>(simd: S, source: &View, target: &mut ViewMut) {
-    runs(source, target).for_each(|(from, to)| W::read(simd, source, from, target.run(to)));
+    let mut runs = runs(source, target).peekable();
+    while let Some((from, to)) = runs.next() {
+        if let Some((next, _)) = runs.peek() {
+            prefetch_run(source, next.start, next.len());
+        }
+        W::read(simd, source, from, target.run(to));
+    }
 }
 
 pub fn store_plainly<S: Simd, W: Convert>(simd: S, source: &View, target: &mut ViewMut) {

@@ -12,7 +12,6 @@ mod point;
 mod prefetch;
 mod sum;
 mod tile;
-mod transpose;
 mod window;
 
 pub use cost::CpuCost;

@@ -1,100 +1,121 @@
-//! Passes that work on each element by itself.
+//! Passes that work on each element by itself. They convert from and to any type as they go.
 
-use super::lane::{Float, Lane, lanes, load, splat, store};
-use super::load_store::{contiguous_from, runs};
-use crate::array::{Dims, View, ViewMut};
+use super::lane::{Lane, lanes, load, splat, store};
+use super::load_store::{Convert, contiguous_from};
+use super::prefetch::prefetch_run;
+use super::sum::unroll;
+use crate::array::{Buffer, Dims, Element, View, ViewMut};
+use crate::error::Result;
 use crate::plan::effects::knee;
-use crate::plan::{Pattern, Weights};
+use crate::plan::{MAX_INPUTS, Pattern, PointPass, Real, Weights};
 use fearless_simd::prelude::*;
 
-/// Calls `combine` with the matching runs of every source and of the target.
-#[inline(always)]
-fn for_each_run<W: Lane>(sources: &[View], target: &mut ViewMut, mut combine: impl FnMut(&[&[W]], &mut [W])) {
+/// Elements that are combined at a time: a multiple of four of any vector, and of any pattern.
+const GROUP: usize = 128;
+/// Elements that are converted at a time.
+const CHUNK: usize = 16 * GROUP;
+
+type Group<W> = [W; GROUP];
+
+pub fn apply<S: Simd, W: Convert>(
+    simd: S,
+    pass: &PointPass,
+    sources: &[View],
+    target: &mut ViewMut,
+) -> Result<()> {
     let from = contiguous_from(sources, target);
-    let mut source_runs: Vec<_> =
-        sources.iter().map(|source| source.layout.runs(from).map(|run| &source.elements()[run])).collect();
+    let mut source_runs: Dims<_> = sources.iter().map(|source| source.layout.runs(from).peekable()).collect();
+    let mut buffer = Buffer::new::<W>((MAX_INPUTS + 1) * CHUNK)?;
+    let (spare_results, spares) = buffer.elements_mut::<W>().split_at_mut(CHUNK);
     for run in target.layout.runs(from) {
-        combine(&source_runs.iter_mut().filter_map(Iterator::next).collect::<Dims<_>>(), target.run(run));
+        let starts: Dims<usize> =
+            source_runs.iter_mut().filter_map(|runs| Some(runs.next()?.start)).collect();
+        for skipped in (0..run.len()).step_by(CHUNK) {
+            let (len, mut values) = (CHUNK.min(run.len() - skipped), Dims::<&[Group<W>]>::new());
+            let padded = len.next_multiple_of(GROUP);
+            for (((source, start), runs), spare) in
+                sources.iter().zip(&starts).zip(&mut source_runs).zip(spares.chunks_mut(CHUNK))
+            {
+                if let Some(next) = runs.peek() {
+                    prefetch_run(source, next.start + skipped, len);
+                }
+                let first = start + skipped;
+                let in_place = (source.layout.element == W::ELEMENT)
+                    .then(|| source.elements().get(first..first + padded));
+                let chunk = in_place.flatten().unwrap_or_else(|| {
+                    W::read(simd, source, first..first + len, &mut spare[..len]);
+                    &spare[..padded]
+                });
+                values.push(chunk.as_chunks().0);
+            }
+            let part = run.start + skipped..run.start + skipped + len;
+            if target.layout.element == W::ELEMENT && len == padded {
+                combine(simd, pass, &values, target.run(part).as_chunks_mut().0);
+            } else {
+                combine(simd, pass, &values, spare_results[..padded].as_chunks_mut().0);
+                W::write(simd, &spare_results[..len], target, part);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn combine<S: Simd, W: Lane>(simd: S, pass: &PointPass, sources: &[&[Group<W>]], results: &mut [Group<W>]) {
+    simd.vectorize(
+        #[inline(always)]
+        move || match pass {
+            PointPass::Blend(weights) => {
+                blend(simd, weights, sources, results);
+                if let Some(gain) = weights.gain().filter(|_| W::ELEMENT == Element::Fixed).map(W::Real::of) {
+                    results
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .for_each(|mean| *mean = W::from_real(mean.to_real() * gain));
+                }
+            }
+            PointPass::Magnitude => magnitude(sources, results),
+            PointPass::Knee { threshold, gain } => above_knee(*threshold, gain, sources[0], results),
+        },
+    );
+}
+
+#[inline(always)]
+fn blend<S: Simd, W: Lane>(simd: S, weights: &Weights, sources: &[&[Group<W>]], results: &mut [Group<W>]) {
+    let (weights, lanes) = (W::weights(weights), lanes::<S, W>());
+    for (group, results) in results.iter_mut().enumerate() {
+        for x in (0..GROUP).step_by(4 * lanes) {
+            let mut sums = [splat(simd, W::default()); 4];
+            for (source, &weight) in sources.iter().zip(weights) {
+                let (values, weight) = (&source[group][x..], splat(simd, weight));
+                unroll!(index < 4 => { sums[index % 4] = W::add_product(sums[index % 4], load::<S, W, W>(simd, &values[index * lanes..]), weight); });
+            }
+            unroll!(index < 4 => { store::<S, W, W>(sums[index % 4], &mut results[x + index * lanes..]); });
+        }
     }
 }
 
-pub fn blend<S: Simd, W: Lane>(simd: S, weights: &Weights, sources: &[View], target: &mut ViewMut) {
-    let (weights, lanes, zero) = (W::weights(weights), lanes::<S, W>(), splat(simd, W::default()));
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for_each_run(
-                sources,
-                target,
-                #[inline(always)]
-                |runs: &[&[W]], results| {
-                    let whole = results.len() / lanes * lanes;
-                    for x in (0..whole).step_by(lanes) {
-                        let mut sum = zero;
-                        for (run, &weight) in runs.iter().zip(weights) {
-                            sum = W::add_product(sum, load::<S, W, W>(simd, &run[x..]), splat(simd, weight));
-                        }
-                        store::<S, W, W>(sum, &mut results[x..]);
-                    }
-                    for (x, result) in results.iter_mut().enumerate().skip(whole) {
-                        let mut sum = zero;
-                        for (run, &weight) in runs.iter().zip(weights) {
-                            sum = W::add_product(sum, splat(simd, run[x]), splat(simd, weight));
-                        }
-                        *result = sum[0];
-                    }
-                },
-            );
-        },
-    );
-}
-
-pub fn magnitude<S: Simd, W: Float>(simd: S, sources: &[View], target: &mut ViewMut) {
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for_each_run(
-                sources,
-                target,
-                #[inline(always)]
-                |runs: &[&[W]], results| {
-                    results.fill(W::default());
-                    for run in runs {
-                        for (result, &value) in results.iter_mut().zip(*run) {
-                            *result += value * value;
-                        }
-                    }
-                    for result in results {
-                        *result = result.sqrt();
-                    }
-                },
-            );
-        },
-    );
-}
-
-pub fn above_knee<S: Simd, W: Float>(
-    simd: S,
-    threshold: f64,
-    gain: &Pattern,
-    source: &View,
-    target: &mut ViewMut,
-) {
-    const GROUP: usize = 256;
-    let (threshold, gains) =
-        (W::of(threshold), std::array::from_fn::<_, GROUP, _>(|index| W::of(gain[index % 8])));
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for (from, to) in runs(source, target) {
-                for (results, values) in
-                    target.run::<W>(to).chunks_mut(GROUP).zip(source.elements::<W>()[from].chunks(GROUP))
-                {
-                    for ((result, &value), &gain) in results.iter_mut().zip(values).zip(&gains) {
-                        *result = knee(value, threshold) * gain;
-                    }
-                }
+#[inline(always)]
+fn magnitude<W: Lane>(sources: &[&[Group<W>]], results: &mut [Group<W>]) {
+    for (group, results) in results.iter_mut().enumerate() {
+        let mut sums = [W::Real::of(0.0); GROUP];
+        for source in sources {
+            for (sum, value) in sums.iter_mut().zip(&source[group]) {
+                *sum = *sum + value.to_real() * value.to_real();
             }
-        },
-    );
+        }
+        for (result, sum) in results.iter_mut().zip(sums) {
+            *result = W::from_real(sum.sqrt());
+        }
+    }
+}
+
+#[inline(always)]
+fn above_knee<W: Lane>(threshold: f64, gain: &Pattern, source: &[Group<W>], results: &mut [Group<W>]) {
+    let (threshold, gains) = (Real::of(threshold), [gain.map(W::Real::of); GROUP / 8]);
+    for (results, values) in results.iter_mut().zip(source) {
+        for ((result, value), &gain) in results.iter_mut().zip(values).zip(gains.as_flattened()) {
+            *result = W::from_real(knee(value.to_real(), threshold) * gain);
+        }
+    }
 }

@@ -77,6 +77,8 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
                 Form::Window { ends } if W::ELEMENT != Element::Fixed => {
                     return window::sum::<S, W, I, O>(simd, weights.len(), ends, first, source, target);
                 }
+                // Fixed point has no weight of exactly 1.
+                _ if taps.is_shift() => return copy_rows::<S, W, I, O>(simd, source, target),
                 // A sweep holds two vectors for each of its rows, and only AVX-512 has room for sixteen.
                 Form::Dense if size_of::<Vector<S, W>>() == 64 => {
                     sweep::<S, W, I, O, 8>(simd, weights, source, &mut target)
@@ -96,6 +98,18 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
             }
         },
     );
+}
+
+#[inline(always)]
+fn copy_rows<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(simd: S, source: Source<I>, mut target: Rows<O>) {
+    let (width, lanes) = (target.width(), lanes::<S, W>());
+    for (row, &start) in source.starts[..target.count()].iter().enumerate() {
+        let (values, results) = (source.at(start, 0, width), target.row(row));
+        for x in vector_starts(0, width, lanes) {
+            source.prefetch_after(start, 1, x, lanes);
+            store::<S, W, O>(load::<S, W, I>(simd, &values[x..]), &mut results[x..]);
+        }
+    }
 }
 
 /// Convolves `R` rows at a time, so that each load feeds `R` products. Returns how many rows it did.

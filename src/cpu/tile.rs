@@ -6,7 +6,7 @@ use super::plane::{self, Pictures};
 use super::{axis, disc, gather, point};
 use crate::array::{Element, Image, Layout, Region, View, ViewMut, copy};
 use crate::error::Result;
-use crate::plan::{Gather, Node, NodeId, Op, Plan, PlaneKind, PointPass, Tile};
+use crate::plan::{Gather, Node, NodeId, Op, Part, Plan, PlaneKind, Tile};
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
@@ -46,10 +46,16 @@ pub fn run<S: Simd, W: Working>(
             values.push(Some(given_view(node.inputs[0])));
             continue;
         }
+        if let Some(Value::Borrowed(source)) = &values[tile.find(node.inputs[0])]
+            && let Some(view) = as_moved::<W>(plan, part, source).filter(|_| part.node != last)
+        {
+            values.push(Some(Value::Borrowed(view)));
+            continue;
+        }
         let input =
             |&input: &NodeId| values[tile.find(input)].as_ref().expect("a value outlives its readers").view();
         let inputs: SmallVec<[View; 2]> = node.inputs.iter().map(input).collect();
-        if part.node == last && can_use(node, &target.layout) && target.is_clean() {
+        if part.node == last && has_whole_rows(node, &target.layout) && target.is_clean() {
             return compute::<S, W>(simd, plan, part.node, &inputs, target);
         }
         let mut image =
@@ -78,8 +84,11 @@ fn last_pass<W: Working>(plan: &Plan, tile: &Tile) -> NodeId {
     let root = tile.output().node;
     let (Op::Store, [before]) = (&plan.nodes[root].op, &plan.nodes[root].inputs[..]) else { return root };
     let output = plan.pixels.output;
-    let converts =
-        output == W::ELEMENT || (matches!(plan.nodes[*before].op, Op::Axis(_)) && W::FUSED.contains(&output));
+    let converts = match plan.nodes[*before].op {
+        Op::Point(_) => true,
+        Op::Axis(_) if W::FUSED.contains(&output) => true,
+        _ => output == W::ELEMENT,
+    };
     if plan.pixels.stores_plainly() && converts && !tile.parts[tile.find(*before)].given {
         *before
     } else {
@@ -87,8 +96,20 @@ fn last_pass<W: Working>(plan: &Plan, tile: &Tile) -> NodeId {
     }
 }
 
+/// Away from the border, padding is only another name for the same pixels.
+fn as_moved<'a, W: Working>(plan: &Plan, part: &Part, source: &View<'a>) -> Option<View<'a>> {
+    let Op::Axis(pass) = &plan.nodes[part.node].op else { return None };
+    // A pass over a plane reads whole vectors past its last pixel, so it must end up with a copy.
+    if source.layout.element == W::ELEMENT && matches!(plan.nodes[part.last_reader].op, Op::Plane(_)) {
+        return None;
+    }
+    let mut view = source.window(&part.region.with(pass.axis, pass.moved(part.region[pass.axis])?))?;
+    view.layout.region = part.region.clone();
+    Some(view)
+}
+
 /// Passes over a plane need each row in one piece.
-fn can_use(node: &Node, layout: &Layout) -> bool {
+fn has_whole_rows(node: &Node, layout: &Layout) -> bool {
     !matches!(&node.op, Op::Plane(pass) if layout.contiguous_from() > pass.axes[1])
 }
 
@@ -101,15 +122,17 @@ fn prepare<'a, S: Simd, W: Working>(
     raw: bool,
 ) -> Result<Value<'a>> {
     let element = input.layout.element;
-    let value =
-        match input.window(region).filter(|window| window.is_clean() && can_use(reader, &window.layout)) {
-            Some(window) => Value::Borrowed(window),
-            None => {
-                let mut gathered = Image::new(region, element)?;
-                copy(input, &mut gathered.view_mut());
-                Value::Owned(gathered)
-            }
-        };
+    let value = match input
+        .window(region)
+        .filter(|window| window.is_clean() && has_whole_rows(reader, &window.layout))
+    {
+        Some(window) => Value::Borrowed(window),
+        None => {
+            let mut gathered = Image::new(region, element)?;
+            copy(input, &mut gathered.view_mut());
+            Value::Owned(gathered)
+        }
+    };
     if raw || element == W::ELEMENT {
         return Ok(value);
     }
@@ -128,7 +151,7 @@ fn compute<S: Simd, W: Working>(
     let (node, mut prepared) = (&plan.nodes[id], SmallVec::<[Value; 2]>::new());
     for (index, (&input, view)) in node.inputs.iter().zip(inputs).enumerate() {
         let raw = match node.op {
-            Op::Load => true,
+            Op::Load | Op::Point(_) => true,
             Op::Axis(_) => target.layout.element == W::ELEMENT && W::FUSED.contains(&view.layout.element),
             Op::Plane(_) => index > 0,
             _ => false,
@@ -140,7 +163,7 @@ fn compute<S: Simd, W: Working>(
         Op::Load if plan.pixels.loads_plainly() => load_plainly::<S, W>(simd, &sources[0], target),
         Op::Store if plan.pixels.stores_plainly() => store_plainly::<S, W>(simd, &sources[0], target),
         Op::Axis(pass) => axis::apply::<S, W>(simd, pass, &sources[0], target)?,
-        Op::Point(PointPass::Blend(weights)) => point::blend::<S, W>(simd, weights, &sources, target),
+        Op::Point(pass) => point::apply::<S, W>(simd, pass, &sources, target)?,
         Op::Plane(pass) if let PlaneKind::Stencil { shifts, weights } = &pass.kind => {
             plane::stencil::<S, W>(simd, shifts, weights, &Pictures::new(pass, &sources[0], target), target)?;
         }
@@ -186,10 +209,6 @@ impl<W: Float + Convert> Working for W {
         match op {
             Op::Load => load_colour::<S, W>(simd, &plan.pixels, sources, target),
             Op::Store => store_colour::<S, W>(simd, &plan.pixels, &sources[0], target),
-            Op::Point(PointPass::Magnitude) => point::magnitude::<S, W>(simd, sources, target),
-            Op::Point(PointPass::Knee { threshold, gain }) => {
-                point::above_knee::<S, W>(simd, *threshold, gain, &sources[0], target)
-            }
             Op::Plane(pass) if let PlaneKind::Disc(disc) = &pass.kind => {
                 let map = sources.get(1).map(|map| (map, pass.axes[0]));
                 disc::of_many_radii::<S, W>(

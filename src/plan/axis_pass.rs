@@ -56,6 +56,14 @@ impl AxisPass {
             .expect("a span is not empty")
     }
 
+    /// The source pixels that `outputs` are, if the pass only moves them and none lies beyond the border.
+    pub fn moved(&self, outputs: Span) -> Option<Span> {
+        let extent = self.taps.extent(&(outputs.start..outputs.start + outputs.len));
+        let inside =
+            extent.start >= 0 && extent.end <= self.source_len as isize && outputs.pieces().count() == 1;
+        (self.taps.is_shift() && inside).then(|| Span::clamped(extent, self.source_len))
+    }
+
     pub fn source_of(&self, outputs: &Range<usize>) -> Span {
         self.border.span(self.taps.extent(outputs), self.source_len)
     }

@@ -37,5 +37,5 @@ pub(super) fn pipeline(
     let mut working = graph.reduce(loaded, downsample, filter);
     working.node = graph.convolve(working.node, sequences);
     let enlarged = graph.blit(&working, &graph.lengths(loaded), filter);
-    graph.store(enlarged.node, enlarged.variance)
+    Plan { variance: enlarged.variance, ..graph.store(enlarged.node) }
 }

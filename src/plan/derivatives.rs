@@ -23,9 +23,9 @@ pub fn derivatives(canvas: &Canvas, terms: &[Vec<Derivative>], magnitude: bool) 
         }
         if magnitude {
             parts = vec![graph.point(PointPass::Magnitude, parts)];
-        } else if parts.len() > 1 {
+        } else {
             parts = vec![graph.blend(&parts.into_iter().map(|part| (part, 1.0)).collect::<Vec<_>>())];
         }
     }
-    graph.store(parts.pop().unwrap_or(loaded), Vec::new())
+    graph.store(parts.pop().unwrap_or(loaded))
 }

@@ -5,7 +5,6 @@ use super::disc::Focus;
 use super::filter::Scale;
 use super::graph::Graph;
 use super::kernel::Kernel;
-use super::resize::Resized;
 use super::{Canvas, Disc, Filter, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass};
 use super::{Scatter, Source, Taps, Weights, Zoom};
 use std::collections::BTreeMap;
@@ -30,47 +29,55 @@ type Cross = [([f64; 2], f64)];
 const DOWN: &Cross = &[([0.0, 0.0], 0.5), ([1.0, 1.0], 0.5)];
 const UP: &Cross = &[([1.0, 1.0], 4.0 / 6.0), ([2.0, 0.0], 1.0 / 6.0), ([0.0, 2.0], 1.0 / 6.0)];
 
+/// Nodes with their weights, not yet added up. Joining further terms first saves a pass.
+type Terms = Vec<(NodeId, f64)>;
+
+/// `node` times `weight`, and `terms` times `share`.
+fn joined(node: NodeId, weight: f64, terms: Terms, share: f64) -> Terms {
+    [(node, weight)].into_iter().chain(terms.into_iter().map(|(node, own)| (node, own * share))).collect()
+}
+
 impl Graph<'_> {
     /// Each group is separable. `offset` is in pixels of the finer of the two levels.
-    fn dual_step(&mut self, node: NodeId, lengths: &[usize], cross: &Cross, offset: f64) -> NodeId {
-        let from = Resized { node, variance: vec![0.0; 2] };
+    fn dual_step(&mut self, node: NodeId, lengths: &[usize], cross: &Cross, offset: f64) -> Terms {
         let group = |&(offsets, weight): &([f64; 2], f64)| {
             let row = move |which: usize, scale: Scale, output| {
                 either_side(scale, output, offsets[which] * offset * scale.ratio().min(1.0))
             };
-            (self.resample(&from, lengths, row).node, weight)
+            (self.resample(node, lengths, row), weight)
         };
-        let groups: Vec<_> = cross.iter().map(group).collect();
-        self.blend(&groups)
+        cross.iter().map(group).collect()
     }
 
-    /// Goes down `levels` and back up. On the way up, `joins(n)` is the share of a level itself in a blend
-    /// with what came from the `n` below it.
-    fn dual(&mut self, node: NodeId, levels: usize, offset: f64, joins: Option<fn(usize) -> f64>) -> NodeId {
+    /// Goes down `levels` and back up. With `every_depth`, the result is the mean of doing so for 1 to `levels`.
+    fn dual(&mut self, node: NodeId, levels: usize, offset: f64, every_depth: bool) -> Terms {
         if levels == 0 {
-            return node;
+            return vec![(node, 1.0)];
         }
         let lengths = self.lengths(node);
         let halved: Vec<_> = lengths.iter().map(|len| (len / 2).max(1)).collect();
-        let coarse = self.dual_step(node, &halved, DOWN, offset);
-        let mut blurred = self.dual(coarse, levels - 1, offset, joins);
-        if let Some(share) = joins.filter(|_| levels > 1).map(|joins| joins(levels - 1)) {
-            blurred = self.blend(&[(coarse, share), (blurred, 1.0 - share)]);
+        let down = self.dual_step(node, &halved, DOWN, offset);
+        let coarse = self.blend(&down);
+        let mut below = self.dual(coarse, levels - 1, offset, every_depth);
+        if every_depth && levels > 1 {
+            below = joined(coarse, 1.0 / levels as f64, below, 1.0 - 1.0 / levels as f64);
         }
+        let blurred = self.blend(&below);
         self.dual_step(blurred, &lengths, UP, offset)
     }
 }
 
 pub fn dual(canvas: &Canvas, levels: usize, offset: f64) -> Plan {
     let (mut graph, loaded) = Graph::load(canvas);
-    let blurred = graph.dual(loaded, levels, offset, None);
-    graph.store(blurred, Vec::new())
+    let terms = graph.dual(loaded, levels, offset, false);
+    let blurred = graph.blend(&terms);
+    graph.store(blurred)
 }
 
 pub fn bloom(canvas: &Canvas, threshold: f64, intensity: f64, levels: usize) -> Plan {
     let (mut graph, loaded) = Graph::load(canvas);
     if levels == 0 || intensity == 0.0 {
-        return graph.store(loaded, Vec::new());
+        return graph.store(loaded);
     }
     let threshold = threshold * canvas.pixels.input.full_scale();
     // Alpha does not glow, and nor does the weight that a masked value is paired with.
@@ -79,9 +86,9 @@ pub fn bloom(canvas: &Canvas, threshold: f64, intensity: f64, levels: usize) -> 
         std::array::from_fn(|index| (index % pair == 0 && canvas.pixels.is_colour(index / pair)).into());
     let bright = graph.point(PointPass::Knee { threshold, gain }, vec![loaded]);
     graph.outside = std::array::from_fn(|index| knee(graph.outside[index], threshold) * gain[index]);
-    let glow = graph.dual(bright, levels, 1.0, Some(|below| 1.0 / (below + 1) as f64));
-    let lit = graph.blend(&[(loaded, 1.0), (glow, intensity)]);
-    graph.store(lit, Vec::new())
+    let glow = graph.dual(bright, levels, 1.0, true);
+    let lit = graph.blend(&joined(loaded, 1.0, glow, intensity));
+    graph.store(lit)
 }
 
 /// How far `value` exceeds `threshold`, eased in over half a threshold on either side.
@@ -97,7 +104,7 @@ pub fn knee<R: super::Real>(value: R, threshold: R) -> R {
 fn plane(canvas: &Canvas, padding: [usize; 2], kind: PlaneKind) -> Plan {
     let (mut graph, loaded) = Graph::load(canvas);
     if padding == [0, 0] {
-        return graph.store(loaded, Vec::new());
+        return graph.store(loaded);
     }
     let (axes, mut padded) = ([0, 1].map(|which| canvas.axes[which].0), loaded);
     for (which, padding) in padding.into_iter().enumerate() {
@@ -111,7 +118,7 @@ fn plane(canvas: &Canvas, padding: [usize; 2], kind: PlaneKind) -> Plan {
         inputs.push(graph.add(Op::Source(Source::RadiusMap), vec![], map_shape.collect()));
     }
     let result = graph.add(Op::Plane(PlanePass { axes, padding, kind }), inputs, shape);
-    graph.store(result, Vec::new())
+    graph.store(result)
 }
 
 /// The weighted mean of shifted pixels.

@@ -3,6 +3,7 @@
 mod axis_pass;
 pub mod blur;
 mod border;
+mod canvas;
 pub mod colour;
 pub mod derivatives;
 mod describe;
@@ -18,17 +19,18 @@ mod real;
 mod resize;
 pub mod schedule;
 mod separable;
+mod shortcuts;
 mod spline;
 mod taps;
 mod tile;
 mod weights;
 
-pub use axis_pass::AxisPass;
+pub use axis_pass::{AxisPass, Reads};
 pub use border::Border;
+pub use canvas::Canvas;
 pub use disc::{Disc, WindowPair};
 pub use filter::Filter;
 pub use gather::{CELL, Gather, Scatter, Zoom};
-pub use graph::Canvas;
 pub use kernel::Profile;
 pub use pixels::{Alpha, Pattern, Pixels};
 pub use plane_pass::{PlaneKind, PlanePass};

@@ -15,15 +15,14 @@ pub struct Resized {
     pub variance: Vec<f64>,
 }
 
+/// The weights of one output: `row(which blurred axis, its scale, output)`.
+pub trait RowRecipe: Fn(usize, Scale, usize) -> Kernel + Clone + Send + Sync + 'static {}
+impl<F: Fn(usize, Scale, usize) -> Kernel + Clone + Send + Sync + 'static> RowRecipe for F {}
+
 impl Graph<'_> {
-    /// Resamples the blurred axes to `lengths`, with the weights `row(which, scale, output)`.
-    pub fn resample(
-        &mut self,
-        from: &Resized,
-        lengths: &[usize],
-        row: impl Fn(usize, Scale, usize) -> Kernel + Clone + Send + Sync + 'static,
-    ) -> Resized {
-        let (mut resized, old_lengths) = (from.clone(), self.lengths(from.node));
+    /// Resamples the blurred axes to `lengths`.
+    pub fn resample(&mut self, mut node: NodeId, lengths: &[usize], row: impl RowRecipe) -> NodeId {
+        let old_lengths = self.lengths(node);
         let mut order: Vec<usize> = (0..lengths.len()).collect();
         // The last axis is the dearest to resample, so it gets its turn while the image is smallest.
         if lengths > &old_lengths[..] {
@@ -31,18 +30,26 @@ impl Graph<'_> {
         }
         for which in order {
             let (scale, row) = (Scale::new(old_lengths[which], lengths[which]), row.clone());
-            let row = move |output| row(which, scale, output);
-            let pixel_size = self.canvas.len(which) as f64 / old_lengths[which] as f64;
-            resized.variance[which] += variance(scale, &row) * pixel_size.powi(2);
-            let taps = Arc::new(Taps::resampling(scale, row, self.result_type()));
-            resized.node = self.along(resized.node, which, taps, lengths[which]);
+            let taps = Taps::resampling(scale, move |output| row(which, scale, output), self.result_type());
+            node = self.along(node, which, Arc::new(taps), lengths[which]);
         }
-        resized
+        node
+    }
+
+    /// Resamples, and keeps count of the spread.
+    fn resize(&mut self, from: &Resized, lengths: &[usize], row: impl RowRecipe) -> Resized {
+        let spread = |(which, old_len): (usize, usize)| {
+            let (scale, pixel_size) =
+                (Scale::new(old_len, lengths[which]), self.canvas.len(which) as f64 / old_len as f64);
+            from.variance[which] + variance(scale, |output| row(which, scale, output)) * pixel_size.powi(2)
+        };
+        let variance = self.lengths(from.node).into_iter().enumerate().map(spread).collect();
+        Resized { node: self.resample(from.node, lengths, row), variance }
     }
 
     /// One read per output pixel.
     pub fn blit(&mut self, from: &Resized, lengths: &[usize], filter: Filter) -> Resized {
-        self.resample(from, lengths, move |_, scale, output| scale.read(filter, output, 0.0))
+        self.resize(from, lengths, move |_, scale, output| scale.read(filter, output, 0.0))
     }
 
     /// Makes the working image out of the loaded one.
@@ -53,7 +60,7 @@ impl Graph<'_> {
             .map(|(which, &divisor)| self.canvas.reduced_axis(which, divisor).1)
             .collect();
         match filter {
-            Filter::Antialias => self.resample(&from, &lengths, |_, scale, output| scale.triangle(output)),
+            Filter::Antialias => self.resize(&from, &lengths, |_, scale, output| scale.triangle(output)),
             Filter::Trilinear => self.read_pyramid(from, &lengths, downsample, |_| 1),
             Filter::Anisotropic => {
                 let least = downsample.iter().copied().min().unwrap_or(1);
@@ -86,7 +93,7 @@ impl Graph<'_> {
         };
         let read = |graph: &mut Self, level: &Resized| {
             let counts: Vec<usize> = (0..lengths.len()).map(&reads).collect();
-            graph.resample(level, lengths, move |which, scale, output| {
+            graph.resize(level, lengths, move |which, scale, output| {
                 let (count, finer) = (counts[which], Scale { to: scale.to * counts[which], ..scale });
                 Kernel::mix((0..count).map(|read| {
                     (finer.read(Filter::Bilinear, output * count + read, 0.0), 1.0 / count as f64)

@@ -1,8 +1,7 @@
 //! Runs a sequence of kernels along each axis, with fewer or cheaper passes where that changes nothing.
 
-use super::graph::{Graph, SHORTCUT_BUDGET};
+use super::graph::Graph;
 use super::kernel::Kernel;
-use super::spline::Spline;
 use super::{Border, Form, NodeId, Taps};
 use std::iter::repeat_n;
 use std::sync::Arc;
@@ -13,12 +12,6 @@ const PASS_COST: usize = 12;
 const MOST_PRODUCTS: usize = 1 << 22;
 /// Fainter weights would lose their digits in float32.
 const FAINTEST_WEIGHT: f64 = 1e-30;
-
-/// In 8-bit levels: what dropping tails may always use, about what fixed point uses for each tap, and what is
-/// left for enlarging.
-const LEAST_TRIMMING: f64 = 0.016;
-const FIXED_TAP_ERROR: f64 = 0.003;
-const ENLARGING_ERROR: f64 = 0.025;
 
 /// A kernel, and how many times in a row it is applied.
 pub type Repeated = (Kernel, usize);
@@ -65,50 +58,33 @@ fn merge(sequence: Vec<Repeated>) -> Vec<Repeated> {
 type Pass = (Arc<Taps>, usize);
 
 /// What stands in for one kernel.
-struct Passes {
-    reduce: Option<Pass>,
-    blur: Pass,
-    enlarge: Option<Pass>,
+pub struct Passes {
+    pub reduce: Option<Pass>,
+    pub blur: Pass,
+    pub enlarge: Option<Pass>,
 }
 
 /// A kernel on the `which`th blurred axis, applied `count` times.
-struct Step {
+pub struct Step {
     which: usize,
-    kernel: Kernel,
-    count: usize,
-    passes: Passes,
+    pub kernel: Kernel,
+    pub count: usize,
+    pub passes: Passes,
+}
+
+/// Round `i` holds the `i`th application on each axis.
+fn rounds(steps: &[Step]) -> Vec<Vec<(usize, &Passes)>> {
+    let mut rounds: Vec<Vec<(usize, &Passes)>> = Vec::new();
+    for of_axis in steps.chunk_by(|a, b| a.which == b.which) {
+        for (round, step) in of_axis.iter().flat_map(|step| repeat_n(step, step.count)).enumerate() {
+            rounds.resize_with(rounds.len().max(round + 1), Vec::new);
+            rounds[round].push((step.which, &step.passes));
+        }
+    }
+    rounds
 }
 
 impl Graph<'_> {
-    /// Drops the tails that an 8-bit result cannot show, with the budget that fixed point leaves over.
-    fn trim(&mut self, sequences: &mut [Vec<Repeated>], range: f64, passes: f64) {
-        let taps: usize = sequences.iter().flatten().map(|(kernel, count)| kernel.count() * count).sum();
-        let spare = SHORTCUT_BUDGET - self.fixed_error() - taps as f64 * FIXED_TAP_ERROR - ENLARGING_ERROR;
-        for (kernel, count) in sequences.iter_mut().flatten() {
-            let (trimmed, lost) = kernel.trimmed(spare.max(LEAST_TRIMMING) / passes / range);
-            *kernel = trimmed;
-            self.shortcut_error += lost * range * *count as f64;
-        }
-    }
-
-    /// Swaps direct sums for splines, sharing what is left of the budget between all `passes`.
-    fn take_shortcuts(&mut self, steps: &mut [Step], range: f64, passes: f64) {
-        let budget = SHORTCUT_BUDGET - self.shortcut_error;
-        let fixed_error = |step: &Step| step.passes.blur.0.weights.fixed_error * step.count as f64;
-        // Direct sums that fit fixed point are faster than any spline, which needs floats.
-        if self.fixed_error() + steps.iter().map(fixed_error).sum::<f64>() <= budget {
-            return;
-        }
-        for step in steps {
-            let len = step.passes.blur.1;
-            let Some(spline) = Spline::find(&step.kernel, len, budget / passes / range) else { continue };
-            let [reduce, blur, enlarge] =
-                spline.passes(len, self.result_type()).map(|(taps, len)| (Arc::new(taps), len));
-            step.passes = Passes { reduce: Some(reduce), blur, enlarge: Some(enlarge) };
-            self.shortcut_error += spline.error * range * step.count as f64;
-        }
-    }
-
     /// Applies a sequence of kernels to each blurred axis, taking the axes in turn.
     pub fn convolve(&mut self, mut node: NodeId, mut sequences: Vec<Vec<Repeated>>) -> NodeId {
         let (lengths, result) = (self.lengths(node), self.result_type());
@@ -125,9 +101,9 @@ impl Graph<'_> {
         let are_means =
             self.may_approximate && sequences.iter().flatten().all(|(kernel, _)| kernel.is_mean());
         let range = self.canvas.eight_bit_range().filter(|_| are_means);
-        let passes: f64 = sequences.iter().flatten().map(|&(_, count)| count as f64).sum();
+        let applications: f64 = sequences.iter().flatten().map(|&(_, count)| count as f64).sum();
         if let Some(range) = range {
-            self.trim(&mut sequences, range, passes);
+            self.trim(&mut sequences, range, applications);
         }
 
         let mut steps = Vec::new();
@@ -140,18 +116,10 @@ impl Graph<'_> {
             }
         }
         if let Some(range) = range {
-            self.take_shortcuts(&mut steps, range, passes);
+            self.take_shortcuts(&mut steps, range, applications);
         }
 
-        // Round `i` holds the `i`th application on each axis.
-        let mut rounds: Vec<Vec<(usize, &Passes)>> = Vec::new();
-        for of_axis in steps.chunk_by(|a, b| a.which == b.which) {
-            for (round, step) in of_axis.iter().flat_map(|step| repeat_n(step, step.count)).enumerate() {
-                rounds.resize_with(rounds.len().max(round + 1), Vec::new);
-                rounds[round].push((step.which, &step.passes));
-            }
-        }
-        for round in &rounds {
+        for round in rounds(&steps) {
             // Shrinking first and growing last keeps the most work on the smallest image.
             let reduces = round.iter().filter_map(|(which, passes)| Some((which, passes.reduce.as_ref()?)));
             let blurs = round.iter().map(|(which, passes)| (which, &passes.blur));

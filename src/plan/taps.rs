@@ -10,8 +10,8 @@ use std::sync::Arc;
 /// From this many taps on, a box is cheaper as a window sum than tap by tap.
 pub const WINDOW_TAPS: usize = 33;
 
-/// Sizes with no large common factor make a long table. Past this many pixels its rows are worked out tile by
-/// tile.
+/// Sizes with no large common factor make a long table. If it repeats only after more pixels than this, its rows are
+/// worked out tile by tile.
 const LONGEST_PERIOD: usize = 1 << 16;
 const SAMPLE_ROWS: usize = 8;
 
@@ -73,10 +73,7 @@ impl Taps {
             exact.extend(row.weights());
             row_starts.push(exact.len());
         }
-        let mut weights = Weights::new(exact, row_starts, result);
-        if (form, result) == (Form::Dense, Element::F32) {
-            weights = weights.unbiased();
-        }
+        let weights = Weights::new(exact, row_starts, result);
         Self { step, rows, offsets, weights, form, reach: low..high, first_row, recipe: None }
     }
 
@@ -125,6 +122,10 @@ impl Taps {
     /// The width of one output's [`Self::extent`].
     pub fn width(&self) -> usize {
         self.reach.len()
+    }
+
+    pub fn is_shift(&self) -> bool {
+        self.form == Form::Dense && self.weights.double == [1.0]
     }
 
     /// Source pixels to each output.

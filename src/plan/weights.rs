@@ -13,6 +13,8 @@ pub const FIXED_ONE: f64 = 32768.0;
 /// The most that rounding moves a fixed-point value or product, in 8-bit levels.
 pub const FIXED_ROUNDING: f64 = 0.5 / 256.0;
 
+const MEAN_TOLERANCE: f64 = 1e-13;
+
 pub struct Weights {
     row_starts: Vec<usize>,
     pub double: Vec<f64>,
@@ -25,7 +27,7 @@ pub struct Weights {
 
 /// Whether the weights are non-negative and sum to 1.
 pub fn is_mean(weights: impl Iterator<Item = f64> + Clone) -> bool {
-    weights.clone().all(|weight| weight >= 0.0) && (weights.sum::<f64>() - 1.0).abs() < 1e-13
+    weights.clone().all(|weight| weight >= 0.0) && (weights.sum::<f64>() - 1.0).abs() < MEAN_TOLERANCE
 }
 
 impl Weights {
@@ -37,7 +39,13 @@ impl Weights {
             let exact = &mut double[row.clone()];
             match (is_mean(exact.iter().copied()), result) {
                 (true, Element::U8) => fixed_error = fixed_error.max(to_fixed(exact, &mut fixed)),
-                (true, Element::F32) => keep_in_range(exact, &mut single[row]),
+                (true, Element::F32) => {
+                    keep_in_range(exact, &mut single[row.clone()]);
+                    // Mending the bias takes too long for many rows, or a long one.
+                    if row_starts.len() == 2 && row.len() <= BLOCK {
+                        remove_bias(&mut single[row]);
+                    }
+                }
                 (true, Element::F64) => keep_in_range(&Vec::from(&*exact), exact),
                 _ => {}
             }
@@ -53,12 +61,19 @@ impl Weights {
         Self::new(exact, row_starts, result)
     }
 
-    /// For the one row of a convolution.
-    pub fn unbiased(mut self) -> Self {
-        if self.single.len() <= BLOCK && is_mean(self.double.iter().copied()) {
-            remove_bias(&mut self.single);
+    /// Weights that may sum to more than 1. `fixed` holds their mean, to be multiplied by the [`Self::gain`].
+    pub fn with_gain(exact: Vec<f64>, result: Element) -> Self {
+        let mut weights = Self::one_row(exact, result);
+        if let Some(gain) = weights.gain() {
+            let mean = Self::one_row(weights.double.iter().map(|weight| weight / gain).collect(), result);
+            (weights.fixed, weights.fixed_error) = (mean.fixed, gain * mean.fixed_error + FIXED_ROUNDING);
         }
-        self
+        weights
+    }
+
+    /// The sum of a single row, if it exceeds 1.
+    pub fn gain(&self) -> Option<f64> {
+        Some(self.double.iter().sum()).filter(|&total| total >= 1.0 + MEAN_TOLERANCE)
     }
 
     pub fn row_count(&self) -> usize {

@@ -16,7 +16,7 @@ const ABREAST: usize = 3;
 struct Strip<W: Lane> {
     elements: Range<usize>,
     /// For each lane, the way to the centre along x.
-    to_centre: [W::Position; MOST_LANES],
+    to_centre: [W::Real; MOST_LANES],
 }
 
 /// The strips of the pixels `columns`.
@@ -46,7 +46,7 @@ struct Across<S: Simd, W: Lane> {
 
 impl<S: Simd, W: Lane> Across<S, W> {
     #[inline(always)]
-    fn new(simd: S, strip: &Strip<W>, along: W::Position, channels: usize) -> Self {
+    fn new(simd: S, strip: &Strip<W>, along: W::Real, channels: usize) -> Self {
         let (mut places, mut least, mut weights) =
             ([0; MOST_LANES], i32::MAX, [splat(simd, W::default()); 2]);
         let first = (strip.to_centre[0] * along).floor();
@@ -86,7 +86,7 @@ struct Down<W> {
 
 impl<W: Lane> Down<W> {
     #[inline(always)]
-    fn locate(&mut self, to_centre: &[W::Position; CELL], along: W::Position, share: f64) {
+    fn locate(&mut self, to_centre: &[W::Real; CELL], along: W::Real, share: f64) {
         for (row, &way) in to_centre.iter().enumerate() {
             let whole = (way * along).floor();
             let lower = way * along - whole;
@@ -105,7 +105,7 @@ struct Block<'a, W: Lane> {
     channels: usize,
     rows: usize,
     /// For each row, the way to the centre along y.
-    to_centre: &'a [W::Position; CELL],
+    to_centre: &'a [W::Real; CELL],
     reads: usize,
     pull: f64,
 }
@@ -145,7 +145,7 @@ impl<W: Lane> Block<'_, W> {
         &self,
         simd: S,
         strips: &[Strip<W>],
-        along: W::Position,
+        along: W::Real,
         share: f64,
         sums: &mut [W],
     ) {

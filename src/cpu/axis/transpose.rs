@@ -1,14 +1,14 @@
 //! Turns lines into lanes and back, so that a pass along the contiguous axis can work on whole vectors.
 
-use super::lane::{Lane, MOST_LANES, Sample, Vector, lanes, load, splat, store, vector_starts};
 use crate::array::ViewMut;
+use crate::cpu::lane::{Lane, MOST_LANES, Sample, Vector, lanes, load, splat, store, vector_starts};
 use fearless_simd::prelude::*;
 
 /// Repeats a block for each constant below `count`, at most [`MOST_LANES`].
 macro_rules! each_lane {
     ($index:ident < $count:expr => $body:block) => {
-        super::sum::unroll!(eighth < $count.div_ceil(8) => {
-            super::sum::unroll!(step < $count - 8 * eighth => {
+        crate::cpu::sum::unroll!(eighth < $count.div_ceil(8) => {
+            crate::cpu::sum::unroll!(step < $count - 8 * eighth => {
                 let $index = (8 * eighth + step) % MOST_LANES;
                 $body
             });
@@ -29,7 +29,7 @@ fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST_LANES]) -> [Vector<S,
 
 #[inline(always)]
 fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
-    super::sum::unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
+    crate::cpu::sum::unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
     block
 }
 

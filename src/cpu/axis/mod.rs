@@ -1,52 +1,29 @@
 //! A pass along one axis: lays the source out as rows that [`apply_taps`] can add up.
 
+mod padded;
+pub mod route;
+mod shuffle;
+mod transpose;
+
 use super::lane::{Lane, Sample, lanes};
 use super::load_store::convert;
+use super::prefetch::CACHED_BYTES;
 use super::sum::{Source, apply_taps};
-use super::transpose::{lanes_to_lines, lines_to_lanes};
-use crate::array::{Buffer, Element, Rows, Span, View, ViewMut};
+use crate::array::{Buffer, Rows, Span, View, ViewMut};
 use crate::error::Result;
-use crate::plan::{AxisPass, Form, Taps};
+use crate::plan::{AxisPass, Taps};
 use fearless_simd::prelude::*;
+use padded::Padding;
+use route::{Route, packs};
+use shuffle::{ABREAST, Shuffles};
 use std::marker::PhantomData;
 use std::ops::Range;
+use transpose::{lanes_to_lines, lines_to_lanes};
 
-/// Up to this many float taps, unaligned loads cost less than transposing twice.
-const SHIFTED_TAPS: usize = 24;
-/// An array larger than this is unlikely to be in the second-level cache.
-const CACHED_BYTES: usize = 2 << 20;
+/// What the first-level cache can spare.
+const NEAREST_CACHE_BYTES: usize = 24 << 10;
 /// The vectors in a row of a packed panel. One more is left unused, so that rows spread over the cache sets.
 const PANEL_VECTORS: usize = 8;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    /// Each index of the axis holds at least a vector, so the rows exist already.
-    Rows,
-    /// The rows are one line, shifted by a pixel each.
-    Shifted,
-    /// Many lines are transposed, one to a lane.
-    Transposed,
-}
-
-impl Route {
-    /// For `lines` lines of `outputs` indices, each index being `run` contiguous elements.
-    pub fn choose(taps: &Taps, working: Element, lanes: usize, [lines, outputs, run]: [usize; 3]) -> Self {
-        let dense_and_cheap =
-            taps.offsets.len() <= SHIFTED_TAPS || working == Element::Fixed || lines < lanes / 2;
-        match taps.form {
-            _ if run >= lanes => Self::Rows,
-            Form::Sparse if outputs * run >= lanes => Self::Shifted,
-            Form::Dense if outputs * run >= lanes && dense_and_cheap => Self::Shifted,
-            _ => Self::Transposed,
-        }
-    }
-}
-
-/// Whether rows `pitch` bytes apart are first copied into a narrow panel. A long kernel reads each row many
-/// times, and rows that are whole pages apart evict one another from the cache.
-pub fn packs(taps: &Taps, pitch: usize) -> bool {
-    taps.form != Form::Resample && taps.offsets.len() > if pitch.is_multiple_of(4096) { 24 } else { 48 }
-}
 
 /// `source` and `target` are clean and match on every other axis. At most one is not of type `W`.
 pub fn apply<S: Simd, W: Lane>(simd: S, pass: &AxisPass, source: &View, target: &mut ViewMut) -> Result<()> {
@@ -58,6 +35,14 @@ pub fn apply<S: Simd, W: Lane>(simd: S, pass: &AxisPass, source: &View, target: 
         _ => Lines::<S, W, W, W::Word>::apply,
     };
     run(simd, pass, source, target)
+}
+
+/// Cuts `whole` into `count` parts, or one. All but the last are a multiple of `unit` long.
+fn even_parts(whole: Range<usize>, count: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
+    let (count, len) = (count.max(1), whole.len());
+    let edge =
+        move |part: usize| whole.start + if part == count { len } else { part * len / count / unit * unit };
+    (0..count).map(move |part| edge(part)..edge(part + 1))
 }
 
 /// The two arrays as lines along the axis. Offsets and strides are in elements.
@@ -106,19 +91,17 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
             let cached = match route {
                 Route::Rows => 1024,
                 Route::Shifted => (16 << 10) / size_of::<W>() / lines.run,
+                Route::Shuffled => (8 << 10) / size_of::<W>() / lines.run,
                 Route::Transposed => (256.0 / lines.run as f64 / taps.ratio().max(1.0)) as usize,
             };
-            let chunks =
-                (piece.len() / cached.max((4.0 * taps.width() as f64 / taps.ratio()) as usize).max(8)).max(1);
-            let edge = |chunk: usize| {
-                piece.start + if chunk == chunks { piece.len() } else { chunk * piece.len() / chunks / 8 * 8 }
-            };
-            for outputs in (0..chunks).map(|chunk| edge(chunk)..edge(chunk + 1)) {
+            let chunks = piece.len() / cached.max((4.0 * taps.width() as f64 / taps.ratio()) as usize).max(8);
+            for outputs in even_parts(piece, chunks, 8) {
                 let offset = span.position(outputs.start) as isize * lines.target_stride;
                 let taps = &taps.for_outputs(&outputs);
                 match route {
                     Route::Rows => lines.in_rows(taps, outputs, offset, target),
                     Route::Shifted => lines.shifted(taps, outputs, offset, target),
+                    Route::Shuffled => lines.shuffled(taps, outputs, offset, target),
                     Route::Transposed => lines.transposed(taps, outputs, offset, target),
                 }?;
             }
@@ -141,15 +124,25 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
             let starts: Vec<usize> = reads.positions().flatten().map(row_start).collect();
             let cold_stride = if size_of_val(self.elements) > CACHED_BYTES { self.source_stride } else { 0 };
             let rows_ahead = (taps.ratio() as usize).min(taps.width());
+            // Enlarging reads the same few rows again and again, so a strip of them should stay at hand.
+            let strips = if taps.ratio() < 1.0 {
+                (taps.width() * self.run * size_of::<I>()).div_ceil(NEAREST_CACHE_BYTES)
+            } else {
+                1
+            };
             for (base, to) in self.starts(offset) {
-                let rows = target.rows::<O>(to, self.target_stride, outputs.len(), self.run);
-                apply_taps::<S, W, I, O>(
-                    self.simd,
-                    taps,
-                    outputs.start,
-                    Source { elements: self.elements, base, starts: &starts, cold_stride, rows_ahead },
-                    rows,
-                );
+                for strip in even_parts(0..self.run, strips.min(self.run / 256), 64) {
+                    let rows =
+                        target.rows::<O>(to + strip.start, self.target_stride, outputs.len(), strip.len());
+                    let source = Source {
+                        elements: self.elements,
+                        base: base + strip.start,
+                        starts: &starts,
+                        cold_stride,
+                        rows_ahead,
+                    };
+                    apply_taps::<S, W, I, O>(self.simd, taps, outputs.start, source, rows);
+                }
             }
             return Ok(());
         }
@@ -196,32 +189,56 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
     }
 
     fn shifted(&self, taps: &Taps, outputs: Range<usize>, offset: isize, target: &mut ViewMut) -> Result<()> {
-        let (run, reads) = (self.run, self.pass.reads(&outputs, self.span));
-        let starts: Vec<usize> = (0..taps.width()).map(|index| index * run).collect();
-        let mut buffer = Buffer::new::<W>(reads.count() * run)?;
+        let padding = Padding::new(&self.pass.reads(&outputs, self.span), self.run, &self.outside);
+        let starts: Vec<usize> = (0..taps.width()).map(|index| index * self.run).collect();
+        let mut buffer = Buffer::new::<W>(padding.len)?;
         let padded = buffer.elements_mut::<W>();
-        // The constant border is written once; the other edge elements are copied for every line.
-        let mut edges = Vec::with_capacity((reads.before.len() + reads.after.len()) * run);
-        for (index, position) in
-            (0..).zip(&reads.before).chain((reads.count() - reads.after.len()..).zip(&reads.after))
-        {
-            for channel in 0..run {
-                match position {
-                    Some(position) => edges.push((index * run + channel, position * run + channel)),
-                    None => padded[index * run + channel] = self.outside[channel % 8],
-                }
-            }
-        }
-        let (lead, inside) = (reads.before.len() * run, reads.inside.start * run..reads.inside.end * run);
+        padding.write_constants(padded);
         self.simd.vectorize(
             #[inline(always)]
             || {
                 for (base, to) in self.starts(offset) {
-                    let line = &self.elements[base..];
-                    edges.iter().for_each(|&(to, from)| padded[to] = line[from].load());
-                    convert(self.simd, &line[inside.clone()], &mut padded[lead..][..inside.len()]);
-                    let rows = target.rows::<O>(to, 0, 1, outputs.len() * run);
+                    padding.fill(self.simd, &self.elements[base..], padded);
+                    let rows = target.rows::<O>(to, 0, 1, outputs.len() * self.run);
                     apply_taps::<S, W, W, O>(self.simd, taps, 0, Source::warm(padded, 0, &starts), rows);
+                }
+            },
+        );
+        Ok(())
+    }
+
+    fn shuffled(
+        &self,
+        taps: &Taps,
+        outputs: Range<usize>,
+        offset: isize,
+        target: &mut ViewMut,
+    ) -> Result<()> {
+        let padding = Padding::new(&self.pass.reads(&outputs, self.span), self.run, &self.outside);
+        let (width, lanes) = (outputs.len() * self.run, lanes::<S, W>());
+        let shuffles = Shuffles::new::<S, W>(taps, outputs, self.run);
+        // A step may load a whole vector for the sake of its first element.
+        let pitch = padding.len.next_multiple_of(lanes) + lanes;
+        let mut buffer = Buffer::new::<W>(ABREAST * pitch)?;
+        let padded = &mut buffer.elements_mut::<W>()[..ABREAST * pitch];
+        padded.chunks_mut(pitch).for_each(|line| padding.write_constants(line));
+        let starts: Vec<_> = self.starts(offset).collect();
+        // The lines of one picture lie evenly spaced in the target.
+        let stride = starts.get(1).map_or(0, |second| second.1.wrapping_sub(starts[0].1) as isize);
+        let pictures = starts.chunk_by(|line, next| line.1.wrapping_add_signed(stride) == next.1);
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for starts in pictures.flat_map(|starts| starts.chunks(ABREAST)) {
+                    for (&(base, _), line) in starts.iter().zip(padded.chunks_mut(pitch)) {
+                        padding.fill(self.simd, &self.elements[base..], line);
+                    }
+                    shuffles.apply::<S, W, O>(
+                        self.simd,
+                        padded,
+                        pitch,
+                        target.rows(starts[0].1, stride, starts.len(), width),
+                    );
                 }
             },
         );
