@@ -88,9 +88,9 @@ fn blend<S: Simd, W: Lane>(simd: S, weights: &Weights, sources: &[&[Group<W>]], 
             let mut sums = [splat(simd, W::default()); 4];
             for (source, &weight) in sources.iter().zip(weights) {
                 let (values, weight) = (&source[group][x..], splat(simd, weight));
-                unroll!(index < 4 => { sums[index % 4] = W::add_product(sums[index % 4], load::<S, W, W>(simd, &values[index * lanes..]), weight); });
+                unroll!(index < 4 => { sums[index] = W::add_product(sums[index], load::<S, W, W>(simd, &values[index * lanes..]), weight); });
             }
-            unroll!(index < 4 => { store::<S, W, W>(sums[index % 4], &mut results[x + index * lanes..]); });
+            unroll!(index < 4 => { store::<S, W, W>(sums[index], &mut results[x + index * lanes..]); });
         }
     }
 }

@@ -55,6 +55,7 @@ macro_rules! unroll {
     };
     (@each $index:ident, $count:expr, $body:block, $($value:literal)*) => {{$(
         let $index: usize = $value;
+        #[allow(unconditional_panic, reason = "indices past the count are never reached")]
         if $index < $count $body
     )*}};
 }

@@ -40,7 +40,7 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
             for chunk in (last + lead..core_end).step_by(CHUNK) {
                 let (mut parts, chunk_end) = ([zero; 4], core_end.min(chunk + CHUNK));
                 for index in (chunk..chunk_end).step_by(4) {
-                    unroll!(part < (chunk_end - index).min(4) => { parts[part % 4] += row!(index + part); });
+                    unroll!(part < (chunk_end - index).min(4) => { parts[part] += row!(index + part); });
                 }
                 sum += (parts[0] + parts[1]) + (parts[2] + parts[3]);
             }

@@ -3,6 +3,7 @@
 use super::weights::FIXED_ROUNDING;
 use super::{FIXED_ONE, Real};
 use crate::array::Element;
+use std::ops::Range;
 
 /// A *window* is the sum of a run of pixels that is centred on one of the disc's axes. Weights fall from the
 /// middle of a run to its ends, so a line across the disc is a mix of a few windows, and the work grows with
@@ -14,7 +15,7 @@ pub struct Disc {
     /// The pass has a second input, which holds each pixel's own radius.
     pub has_map: bool,
     /// In the order of `from`.
-    pairs: Vec<WindowPair>,
+    pub pairs: Vec<WindowPair>,
     /// How many pairs start before each step of the radius.
     started: Vec<usize>,
 }
@@ -76,14 +77,14 @@ impl Disc {
 
     /// Includes every pair that has weight at a radius from `least` to `most`. None lasts over two pixels.
     #[inline(always)]
-    pub fn pairs_between(&self, least: f64, most: f64) -> &[WindowPair] {
+    pub fn pairs_between(&self, least: f64, most: f64) -> Range<usize> {
         let [first, last] = [least, most + 2.0].map(|radius| (radius * STEPS) as i32 as usize);
-        &self.pairs[self.started[first]..self.started[last + 1]]
+        self.started[first]..self.started[last + 1]
     }
 
     /// The pairs that make up the largest disc, with their weights.
     pub fn widest(&self) -> impl Iterator<Item = (&WindowPair, f64)> {
-        let pairs = self.pairs_between(self.radius, self.radius).iter();
+        let pairs = self.pairs[self.pairs_between(self.radius, self.radius)].iter();
         pairs.map(|pair| (pair, pair.weight(self.radius))).filter(|&(_, weight)| weight > 0.0)
     }
 

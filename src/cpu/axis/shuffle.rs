@@ -1,6 +1,6 @@
 //! Resamples along the contiguous axis: a swizzle brings each lane the element that its next tap reads.
 
-use crate::array::Rows;
+use crate::array::{Element, Rows};
 use crate::cpu::lane::{Lane, MOST_LANES, Picks, Sample, lanes, load, splat, store, vector_starts};
 use crate::cpu::sum::{Source, unroll};
 use crate::plan::Taps;
@@ -114,12 +114,14 @@ impl Shuffles {
                         let picks = Picks::<S, W>::from_slice(simd, &step[..bytes]);
                         let weights = Bytes::from_bytes(Picks::<S, W>::from_slice(simd, &step[bytes..]));
                         unroll!(line < ABREAST => {
-                            let values = load::<S, W, W>(simd, Source::warm(lines[line % ABREAST], *shift, &[]).at(start, 0, lanes));
-                            sums[line % ABREAST] = W::add_product(sums[line % ABREAST], values.swizzle_dyn_precise(picks), weights);
+                            let values = load::<S, W, W>(simd, Source::warm(lines[line], *shift, &[]).at(start, 0, lanes));
+                            // Integers need no zeros in their idle lanes, having no NaN.
+                            let picked = if W::ELEMENT == Element::Fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) };
+                            sums[line] = W::add_product(sums[line], picked, weights);
                         });
                     }
                     unroll!(line < ABREAST.min(target.count()) => {
-                        store::<S, W, O>(sums[line % ABREAST], &mut target.row(line)[*to..]);
+                        store::<S, W, O>(sums[line], &mut target.row(line)[*to..]);
                     });
                 }
             },

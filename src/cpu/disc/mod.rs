@@ -75,10 +75,8 @@ pub fn of_many_radii<S: Simd, W: Float>(
                         let mut means = widest.means(simd, group);
                         if radii.bounds[group][0] < largest {
                             let own = load_group::<S, W>(simd, radii.values.elements(), group * GROUP);
-                            let smaller =
-                                varying.means(simd, group, radii.values.elements(), radii.bounds[group]);
+                            let smaller = varying.means(simd, group, own, radii.bounds[group]);
                             unroll!(row < GROUP => {
-                                let row = row % GROUP;
                                 means[row] = own[row].simd_lt(largest).select(smaller[row], means[row]);
                             });
                         }

@@ -18,7 +18,7 @@ pub type Group<S, W> = [Vector<S, W>; GROUP];
 pub fn load_group<S: Simd, W: Lane>(simd: S, values: &[W], first_row: usize) -> Group<S, W> {
     let (lanes, mut group) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
     let values = Source::warm(values, 0, &[]).at(first_row * lanes, 0, GROUP * lanes);
-    unroll!(row < GROUP => { group[row % GROUP] = load::<S, W, W>(simd, &values[row * lanes..]); });
+    unroll!(row < GROUP => { group[row] = load::<S, W, W>(simd, &values[row * lanes..]); });
     group
 }
 
@@ -26,12 +26,12 @@ pub fn load_group<S: Simd, W: Lane>(simd: S, values: &[W], first_row: usize) -> 
 fn store_group<S: Simd, W: Lane>(group: Group<S, W>, values: &mut [W]) {
     let lanes = lanes::<S, W>();
     let values = &mut values[..GROUP * lanes];
-    unroll!(row < GROUP => { store::<S, W, W>(group[row % GROUP], &mut values[row * lanes..]); });
+    unroll!(row < GROUP => { store::<S, W, W>(group[row], &mut values[row * lanes..]); });
 }
 
 #[inline(always)]
 pub fn divided<S: Simd, W: Lane>(mut sums: Group<S, W>, areas: Group<S, W>) -> Group<S, W> {
-    unroll!(row < GROUP => { sums[row % GROUP] = divide::<S, W>(sums[row % GROUP], areas[row % GROUP]); });
+    unroll!(row < GROUP => { sums[row] = divide::<S, W>(sums[row], areas[row]); });
     sums
 }
 
@@ -90,7 +90,6 @@ impl<'a, W: Lane> Strip<'a, W> {
                 let (zero, scale, mut rows) = (splat(simd, W::default()), splat(simd, scale), rows);
                 let (lanes, mut windows) = (lanes::<S, W>(), [zero; GROUP]);
                 unroll!(row < GROUP => {
-                    let row = row % GROUP;
                     rows[row] = &rows[row][..2 * middle + lanes];
                     // What the next strip will be the first to read.
                     prefetch(rows[row].as_ptr_range().end.wrapping_add(lanes), 1);
@@ -102,10 +101,10 @@ impl<'a, W: Lane> Strip<'a, W> {
                     // Clamping changes nothing, but spares the loop its bounds checks.
                     (left, right) = (left.wrapping_sub(channels).min(last), (right + channels).min(last));
                     unroll!(row < GROUP => {
-                        let source = Source::warm(rows[row % GROUP], 0, &[]);
+                        let source = Source::warm(rows[row], 0, &[]);
                         let left = load::<S, W, W>(simd, source.at(left, 0, lanes));
                         let right = load::<S, W, W>(simd, source.at(right, 0, lanes));
-                        windows[row % GROUP] += W::add_product(W::add_product(zero, left, scale), right, scale);
+                        windows[row] += W::add_product(W::add_product(zero, left, scale), right, scale);
                     });
                     let end = line.len() - GROUP * lanes;
                     store_group::<S, W>(windows, &mut line[end..]);
@@ -121,7 +120,7 @@ impl<'a, W: Lane> Strip<'a, W> {
             let y = (group * GROUP + row).wrapping_sub(self.rows.start);
             if y < self.rows.len() - 2 * self.reach {
                 let start = self.target.start.wrapping_add_signed(y as isize * self.target_pitch);
-                store_some::<S, W, W>(means[row % GROUP], target.run(start..start + self.target.len()));
+                store_some::<S, W, W>(means[row], target.run(start..start + self.target.len()));
             }
         });
     }

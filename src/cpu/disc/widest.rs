@@ -68,9 +68,9 @@ impl<S: Simd, W: Lane> Widest<S, W> {
                         let mut mixed = [zero; GROUP];
                         for &(first_row, weight) in windows {
                             let (windows, weight) = (load_group(simd, table, first_row), splat(simd, weight));
-                            unroll!(row < GROUP => { mixed[row % GROUP] = W::add_product(mixed[row % GROUP], windows[row % GROUP], weight); });
+                            unroll!(row < GROUP => { mixed[row] = W::add_product(mixed[row], windows[row], weight); });
                         }
-                        unroll!(row < GROUP => { mixed[row % GROUP] = W::add_product(zero, mixed[row % GROUP], splat(simd, line_scale)); });
+                        unroll!(row < GROUP => { mixed[row] = W::add_product(zero, mixed[row], splat(simd, line_scale)); });
                         above = [mixed[0], above[0] + mixed[1], above[1] + mixed[2], above[2] + mixed[3]];
                         add_to::<S, W>(above[3], &mut sums[(own + 3 - height) * lanes..]);
                         if height > 0 {

@@ -63,7 +63,7 @@ fn add<S: Simd, W: Float, const N: usize>(
                 for (index, sums) in (0..BATCH).zip(sums.chunks_mut(stride)) {
                     let mut sum = W::Eight::<S>::from_slice(simd, &sums[part]);
                     unroll!(read < N => {
-                        let reads = &reads[read % AT_ONCE];
+                        let reads = &reads[read];
                         let upper = W::Eight::<S>::from_slice(simd, uppers.at(reads.places[index] as usize, 0, LANES));
                         let lower = W::Eight::<S>::from_slice(simd, lowers.at(reads.places[index] as usize, 0, LANES));
                         let down = reads.down[index];
