@@ -1,7 +1,7 @@
 // What the passes along one axis share. Arrays are (line, index, lane).
 
 @group(0) @binding(0) var<storage> source: array<Real>;
-@group(0) @binding(6) var<storage, read_write> output: array<Real>;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> output: array<Real>;
 
 // Where `index`, counted from the start of the outputs' extent, lies in the source; negative for a constant
 // border. The host has resolved the edges. Without branches, a run of reads can all be in flight at once.

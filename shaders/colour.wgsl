@@ -1,14 +1,13 @@
 // What loading and storing share: element types, the place of each channel, and the sRGB curve.
 
-const UNSIGNED = 0;
-const SIGNED = 1;
-const FLOAT = 2;
-const BOOL = 3;
-
 const WORD: Real = 4294967296.0;
 
 fn full_scale() -> Real {
-    return reals[p.constants];
+    return reals[p.full_scale];
+}
+
+fn as_fraction(value: Real) -> Real {
+    return value * reals[p.inverse_scale];
 }
 
 // `index` is of an element in the working order, where alpha ends each pixel.

@@ -1,10 +1,9 @@
 // Comes before every shader. `src/gpu/shaders.rs` adds `Real` (f32 or f64) and the constants that all share.
-// `src/gpu/record.rs` names the rest for each dispatch: capitals are compiled in, and `p` holds the
-// parameters.
+// `src/gpu/record` names the rest for each dispatch: capitals are compiled in, and `p` holds the parameters.
 
 // One buffer of constants, seen both ways. Parameters say where each table starts.
-@group(0) @binding(4) var<storage> ints: array<i32>;
-@group(0) @binding(5) var<storage> reals: array<Real>;
+@group(0) @binding(MAX_INPUTS) var<storage> ints: array<i32>;
+@group(0) @binding(MAX_INPUTS + 1) var<storage> reals: array<Real>;
 
 // A dimension holds only 65,535 workgroups, so long dispatches are folded into two.
 fn group_number(group: vec3<u32>) -> i32 {

@@ -1,5 +1,6 @@
-// The mean over a disc. A workgroup takes a stretch of a row, and grows the pairs and
-// columns that `plan::Disc` describes one height at a time.
+// The mean over a disc. A workgroup takes a stretch of a row, and goes up one height at a time. It adds the
+// rows `y - height` and `y + height` into *pairs*, and the pairs so far into *columns*, which are the windows of
+// `plan::Disc`. The fully covered pixels are one column for each x, and only the rim is weighted pair by pair.
 
 @group(0) @binding(1) var<storage> radius_map: array<f32>;
 
@@ -25,23 +26,18 @@ fn both_sides(at: i32, dx: i32) -> Pixel {
     return pixel;
 }
 
-fn constant(index: i32) -> Real {
-    return reals[p.constants + index];
-}
-
 fn radius_at(y: i32, x: i32) -> Real {
     if p.has_map == 1 {
         return Real(radius_map[y * p.columns + x]);
     }
     if p.has_focus == 0 {
-        return constant(0);
+        return reals[p.radius];
     }
-    let dy = Real(p.top + y) - constant(2);
-    let dx = Real(p.left + x) - constant(3);
-    let a = constant(4) * dy + constant(5) * dx;
-    let b = constant(6) * dy + constant(7) * dx;
+    let from_centre = vec2(Real(p.top + y), Real(p.left + x)) - real_pair(p.centre);
+    let a = dot(real_pair(p.matrix), from_centre);
+    let b = dot(real_pair(p.matrix + 2), from_centre);
     let t = clamp(sqrt(a * a + b * b) - 0.5, 0.0, 1.0);
-    return constant(0) * t * t * (3.0 - t - t);
+    return reals[p.radius] * t * t * (3.0 - t - t);
 }
 
 // How many of the offsets 0, 1, 2... at a height lie within a radius.
@@ -70,7 +66,9 @@ fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     let thread = min(i32(local), pixels - 1);
     let centre = thread + p.reach;
     let radius = radius_at(start.y, start.x + thread);
-    let headroom = constant(1);
+    // One number twice. A compiler that could see that would add the pixels first, and overflow.
+    let headroom = reals[p.headroom];
+    let same_headroom = reals[p.headroom + 1];
 
     var own: array<i32, SHARE>;
     var pairs: array<Pixel, SHARE>;
@@ -90,7 +88,7 @@ fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
                 columns[i] += pairs[i];
                 keep(PAIRS + i32(local) + i * THREADS, pairs[i]);
                 keep(COLUMNS + i32(local) + i * THREADS, columns[i]);
-                pairs[i] = read_pixel(own[i] + next) * headroom + read_pixel(own[i] - next) * headroom;
+                pairs[i] = read_pixel(own[i] + next) * headroom + read_pixel(own[i] - next) * same_headroom;
             }
         }
         workgroupBarrier();

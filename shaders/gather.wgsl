@@ -35,7 +35,7 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
     }
     let place = locate(index);
     let pixel = vec2(p.top + place.y, p.left + place.x);
-    let centre = vec2(reals[p.centre], reals[p.centre + 1]);
+    let centre = real_pair(p.centre);
     let pull = reals[p.pull];
     let scatter = reals[p.scatter];
     let reads = ints[p.read_counts + ints[p.row_cells + place.y] + ints[p.column_cells + place.x]];

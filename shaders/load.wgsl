@@ -3,7 +3,7 @@
 @group(0) @binding(0) var<storage> words: array<u32>;
 @group(0) @binding(1) var<storage> doubles: array<Real>;
 @group(0) @binding(2) var<storage> mask: array<u32>;
-@group(0) @binding(6) var<storage, read_write> output: array<Real>;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> output: array<Real>;
 
 // By hand, because `unpack2x16float` may flush subnormals.
 fn from_half(bits: u32) -> f32 {
@@ -18,21 +18,22 @@ fn from_half(bits: u32) -> f32 {
 fn element(index: i32) -> Real {
     let at = u32(transposed(index, p.channel_stride, CHANNELS));
     if SIZE == 8 {
-        if KIND == FLOAT {
+        if IS_FLOAT == 1 {
             return doubles[at];
         }
         let high = words[2u * at + 1u];
-        return select(Real(high), Real(i32(high)), KIND == SIGNED) * WORD + Real(words[2u * at]);
+        return select(Real(high), Real(i32(high)), IS_SIGNED == 1) * WORD + Real(words[2u * at]);
     }
     let byte = at * u32(SIZE);
     let spare = 32u - 8u * u32(min(SIZE, 4));
     let top = words[byte >> 2u] << (spare - 8u * (byte & 3u));
-    switch KIND {
-        case SIGNED: { return Real(i32(top) >> spare); }
-        case FLOAT: { return Real(select(bitcast<f32>(top), from_half(top >> 16u), SIZE == 2)); }
-        case BOOL: { return Real(min(top >> spare, 1u)); }
-        default: { return Real(top >> spare); }
+    if IS_FLOAT == 1 {
+        return Real(select(bitcast<f32>(top), from_half(top >> 16u), SIZE == 2));
     }
+    if IS_SIGNED == 1 {
+        return Real(i32(top) >> spare);
+    }
+    return Real(select(top >> spare, min(top >> spare, 1u), IS_BOOL == 1));
 }
 
 fn is_missing(index: i32, value: Real) -> bool {
@@ -45,12 +46,12 @@ fn load_element(index: i32, given: Real) {
     var weight: Real = 1.0;
     var missing = is_missing(index, value);
     if LINEAR_LIGHT == 1 && is_colour(index) {
-        value = decode(value * reals[p.constants + 1]) * full_scale();
+        value = decode(as_fraction(value)) * full_scale();
     }
     if STRAIGHT_ALPHA == 1 && is_colour(index) {
         let alpha = element(alpha_of(index));
         missing |= is_missing(alpha_of(index), alpha);
-        weight = alpha * reals[p.constants + 1];
+        weight = as_fraction(alpha);
         value *= weight;
     }
     if PAIRED == 1 {

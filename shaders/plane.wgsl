@@ -1,7 +1,7 @@
 // What the passes over a plane share. Arrays are (outer, y, between, x, channel), and the source is padded.
 
 @group(0) @binding(0) var<storage> source: array<Real>;
-@group(0) @binding(6) var<storage, read_write> output: array<Real>;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> output: array<Real>;
 
 struct Place {
     // Within the output.
@@ -9,6 +9,10 @@ struct Place {
     x: i32,
     // The same pixel's index in the source.
     own: i32,
+}
+
+fn real_pair(at: i32) -> vec2<Real> {
+    return vec2(reals[at], reals[at + 1]);
 }
 
 fn source_pitch() -> i32 {

@@ -4,11 +4,7 @@
 @group(0) @binding(1) var<storage> input1: array<Real>;
 @group(0) @binding(2) var<storage> input2: array<Real>;
 @group(0) @binding(3) var<storage> input3: array<Real>;
-@group(0) @binding(6) var<storage, read_write> output: array<Real>;
-
-const BLEND = 0;
-const MAGNITUDE = 1;
-const KNEE = 2;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> output: array<Real>;
 
 fn input(which: i32, index: i32) -> Real {
     switch which {
@@ -26,15 +22,15 @@ fn knee(value: Real, threshold: Real) -> Real {
 }
 
 fn combined(index: i32) -> Real {
-    if KIND == KNEE {
-        return knee(input0[index], reals[p.constants + 8]) * reals[p.constants + (index & 7)];
+    if IS_KNEE == 1 {
+        return knee(input0[index], reals[p.threshold]) * reals[p.weights + (index & 7)];
     }
     var sum: Real = 0.0;
     for (var which = 0; which < INPUTS; which++) {
         let value = input(which, index);
-        sum = fma(value, select(value, reals[p.constants + which], KIND == BLEND), sum);
+        sum = fma(value, select(reals[p.weights + which], value, IS_MAGNITUDE == 1), sum);
     }
-    return select(sum, sqrt(sum), KIND == MAGNITUDE);
+    return select(sum, sqrt(sum), IS_MAGNITUDE == 1);
 }
 
 @compute @workgroup_size(THREADS)

@@ -1,8 +1,8 @@
 // Turns the working format into the result, and packs it in the result's own type.
 
 @group(0) @binding(0) var<storage> source: array<Real>;
-@group(0) @binding(6) var<storage, read_write> words: array<u32>;
-@group(0) @binding(6) var<storage, read_write> doubles: array<Real>;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> words: array<u32>;
+@group(0) @binding(OUTPUT_BINDING) var<storage, read_write> doubles: array<Real>;
 
 // Shaders may flush anything much fainter to zero.
 const FAINTEST: Real = 1e-30;
@@ -22,8 +22,7 @@ fn renormalised(index: i32) -> Real {
         return source[index];
     }
     let weight = source[2 * index + 1];
-    let not_a_number = reals[p.constants + 4];
-    return select(divide(source[2 * index], weight), not_a_number, abs(weight) < FAINTEST);
+    return select(divide(source[2 * index], weight), reals[p.nan], abs(weight) < FAINTEST);
 }
 
 fn finished(at: i32) -> Real {
@@ -33,7 +32,7 @@ fn finished(at: i32) -> Real {
         return select(full_scale(), value, STRAIGHT_ALPHA == 1);
     }
     if STRAIGHT_ALPHA == 1 {
-        let alpha = renormalised(alpha_of(index)) * reals[p.constants + 1];
+        let alpha = as_fraction(renormalised(alpha_of(index)));
         if !is_nan(alpha) && abs(alpha) < FAINTEST {
             return 0.0;
         }
@@ -42,7 +41,7 @@ fn finished(at: i32) -> Real {
         }
     }
     if LINEAR_LIGHT == 1 {
-        value = encode(value * reals[p.constants + 1]) * full_scale();
+        value = encode(as_fraction(value)) * full_scale();
     }
     return value;
 }
@@ -59,7 +58,7 @@ fn to_half(value: f32) -> u32 {
 }
 
 fn to_integer(value: Real) -> Real {
-    return select(clamp(round(value), reals[p.constants + 2], reals[p.constants + 3]), 0.0, is_nan(value));
+    return select(clamp(round(value), reals[p.lowest], reals[p.highest]), 0.0, is_nan(value));
 }
 
 fn bits_of(whole: Real) -> u32 {
@@ -76,7 +75,7 @@ fn store(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_inde
     if SIZE == 8 {
         let whole = to_integer(finished(number));
         // The largest value rounds up to a power of two, which is one too many.
-        let over = whole == reals[p.constants + 3];
+        let over = whole == reals[p.highest];
         let high = floor(whole * 0x1p-32) - select(0.0, Real(1.0), over);
         words[2 * number] = select(u32(whole - high * WORD), 0xffffffffu, over);
         words[2 * number + 1] = bits_of(high);
@@ -86,7 +85,7 @@ fn store(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_inde
     for (var i = 0; i < PER_THREAD; i++) {
         let value = finished(min(number * PER_THREAD + i, p.count - 1));
         var bits = bitcast<u32>(f32(value));
-        if KIND != FLOAT {
+        if IS_FLOAT == 0 {
             bits = bits_of(to_integer(value));
         } else if SIZE == 2 {
             bits = to_half(f32(value));

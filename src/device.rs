@@ -13,10 +13,10 @@ use std::sync::{Arc, Mutex};
 /// Starting a GPU takes half a second, so it has to be clearly ahead, on a call of some length in
 /// nanoseconds.
 const GPU_MARGIN: f64 = 1.1;
+const SHORTEST_GPU_CALL: f64 = 1e6;
 /// In a stream one frame's transfers hide behind another's, and the start is shared by all.
 const STREAM_MARGIN: f64 = 0.7;
-const SHORTEST_GPU_CALL: f64 = 1e6;
-const KEPT_SCHEDULES: usize = 8;
+const CACHED_SCHEDULES: usize = 8;
 
 /// Makes `Auto` take any adapter, so that tests reach its way back to the CPU without a real GPU.
 pub static PREFER_GPU: AtomicBool = AtomicBool::new(false);
@@ -49,7 +49,7 @@ enum Model {
 }
 
 /// A plan, with the schedules that it has needed so far.
-pub struct Prepared {
+pub struct ScheduledPlan {
     pub plan: Plan,
     schedules: Mutex<Vec<(Model, Arc<Schedule>)>>,
 }
@@ -60,7 +60,7 @@ pub struct Choice {
     pub schedule: Arc<Schedule>,
 }
 
-impl Prepared {
+impl ScheduledPlan {
     pub fn new(plan: Plan) -> Self {
         Self { plan, schedules: Mutex::default() }
     }
@@ -78,7 +78,7 @@ impl Prepared {
             Model::Gpu(cost) => Schedule::new(&self.plan, &cost),
         });
         if let Some(kept) = &mut kept {
-            kept.truncate(KEPT_SCHEDULES - 1);
+            kept.truncate(CACHED_SCHEDULES - 1);
             kept.insert(0, (model, schedule.clone()));
         }
         schedule

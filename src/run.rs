@@ -1,7 +1,7 @@
 //! Carries out a plan on host arrays: job by job, stage by stage, on the chosen engine.
 
 use crate::array::{Grid, Image, View, ViewMut};
-use crate::device::{Choice, Prepared, Request};
+use crate::device::{Choice, Request, ScheduledPlan};
 use crate::error::{Error, Result};
 use crate::plan::{Op, Plan, Tile};
 use crate::watch::Watch;
@@ -10,17 +10,17 @@ use crate::{cpu, gpu};
 /// `sources` are in the order of the plan's source nodes, and none overlaps `target`. Returns whether the GPU
 /// ran.
 pub fn run(
-    prepared: &Prepared,
+    scheduled: &ScheduledPlan,
     request: Request,
     sources: &[View],
     target: &mut ViewMut,
     watch: &mut Watch,
 ) -> Result<bool> {
-    let choice = prepared.choose(request, !sources[0].is_clean())?;
-    match run_jobs(&prepared.plan, &choice, sources, target, watch) {
+    let choice = scheduled.choose(request, !sources[0].is_clean())?;
+    match run_jobs(&scheduled.plan, &choice, sources, target, watch) {
         Err(Error::Device(_)) if request == Request::Auto => {
             watch.restart();
-            run(prepared, Request::Cpu, sources, target, watch)
+            run(scheduled, Request::Cpu, sources, target, watch)
         }
         outcome => outcome.map(|()| choice.adapter.is_some()),
     }

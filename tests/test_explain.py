@@ -67,3 +67,7 @@ def test_nothing_is_blurred(gpu):
 def test_the_pixels_are_never_copied():
     vast = np.broadcast_to(np.float32(0), (200_000, 200_000))
     assert list(gblur.explain(vast, 3, device="cpu").sigma) == pytest.approx([3, 3], rel=0.03)
+
+
+def test_weights_that_sum_to_0_have_no_sigma():
+    assert np.isnan(gblur.explain(noise((9, 9)), kernel=[1, -2, 1]).sigma).all()

@@ -147,3 +147,16 @@ def test_alpha_0_hides_no_non_finite_colour(engine, value, wrap, nan_policy):
 @pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
 def test_the_default_fill_value_draws_no_warning(dtype):
     assert gblur.blur(np.ma.array([1, 2, 3], dtype, mask=[0, 1, 0])).dtype == dtype
+
+
+@pytest.mark.parametrize("hard", [False, True])
+@pytest.mark.parametrize(
+    "mask", [None, np.ma.nomask, chance((8, 9), 0.2)], ids=["plain", "no mask", "mask"]
+)
+def test_a_masked_out_takes_the_mask_of_the_image(mask, hard):
+    image = noise((8, 9)) if mask is None else np.ma.array(noise((8, 9)), mask=mask)
+    out = np.ma.array(np.zeros((8, 9), "f4"), mask=True, hard_mask=hard)
+    assert gblur.blur(image, out=out) is out
+    assert_same_bits(out.mask, np.ma.getmaskarray(image))
+    assert_same_bits(out.data, np.asarray(gblur.blur(image)))
+    assert out.hardmask == hard

@@ -132,3 +132,10 @@ def test_only_a_real_alpha_band_is_made_opaque():
     for mode, last in [("RGBA", 255), ("CMYK", 9)]:
         result = gblur.unity.gaussian_blur_plus(Image.new(mode, SIZE, (9, 9, 9, 9)))
         assert result.getpixel((5, 5)) == (9, 9, 9, last)
+
+
+@pytest.mark.parametrize("axes", [None, (0, 1)])
+def test_grey_with_alpha_pastes_as_grey(axes):
+    canvas = Image.new("RGB", (5, 4))
+    canvas.paste(gblur.blur(Image.new("LA", (5, 4), (200, 255)), axes=axes))
+    assert canvas.getpixel((2, 2)) == (200, 200, 200)

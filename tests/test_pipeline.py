@@ -150,3 +150,12 @@ def test_bands_of_a_wrapped_axis_whose_reduction_skips_pixels(
 ):
     options = {"kernel": kernel, "filter": filter, "mode": ("mirror", "wrap")}
     banded_gpu.check(noise(shape, "u1"), radius, downsample, **options)
+
+
+@pytest.mark.parametrize("iterations", [4, 6, 10, 14])
+@pytest.mark.parametrize("kernel", [(0.25, 0.5, 0.25), (0.125, 0.75, 0.125)], ids=str)
+def test_weights_that_make_many_ties_do_not_brighten(engine, kernel, iterations):
+    image = photograph("astronaut")[:256, 128:384]
+    options = {"kernel": kernel, "iterations": iterations, "mode": "nearest"}
+    error = engine.blur(image, **options) - engine.exact(by_shader, image, **options).values
+    assert abs(error.mean()) <= MEAN_LEVELS

@@ -115,3 +115,8 @@ def test_decode_hdr_ignores_alpha_for_dldr():
 def test_decode_hdr_needs_four_channels():
     with pytest.raises(ValueError, match="rgba"):
         gblur.decode_hdr(noise((8, 9, 3)))
+
+
+def test_a_blur_too_wide_for_the_image_is_refused_by_its_own_name():
+    with pytest.raises(ValueError, match=r"^blur must be .* 500,000"):
+        gblur.unity.single_pass(noise((32, 32)), 1e6)

@@ -1,9 +1,10 @@
 """Fast, accurate blurs for NumPy images, on the GPU or the CPU."""
 
 from . import _native, effects, ndimage, unity
-from ._blur import Explanation, blur, explain
+from ._blur import blur
 from ._device_array import DeviceArray, upload
 from ._devices import Device, devices
+from ._explain import Explanation, explain
 from ._explore import explore
 from ._hdr import decode_hdr
 from ._native import DeviceError

@@ -37,14 +37,6 @@ def frozen(value: Any) -> Any:
     return value
 
 
-def is_hashable(value: object) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
-
-
 def _bounds(low: float, high: float) -> str:
     if high < math.inf:
         return f" from {low:,.10g} to {high:,.10g}"

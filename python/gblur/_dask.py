@@ -16,11 +16,12 @@ import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, map_overlap
 from numpy.typing import NDArray
 
-from . import _run
+from . import _host
 from ._arguments import refusal
 from ._axes import channel_axis
+from ._call import Call, Pipeline, Scene
 from ._devices import Device, requested
-from ._setup import Options, Pipeline, Recipe, Scene, Setup, set_up
+from ._setup import Setup, set_up
 
 TAPS_EACH_WAY = {"tap7": 3, "tap5": 2, "tap3": 1}
 RESAMPLING_REACH = 4  # In working pixels: two to reduce and two to enlarge, for the widest filter.
@@ -43,25 +44,22 @@ class Split(NamedTuple):
 
 def run(
     image: Any,
-    recipe: Recipe,
-    arguments: tuple[Any, ...],
-    options: Options,
+    call: Call,
     out: Any,
     device: str | Device | None,
     maps: Sequence[NDArray[Any]],
 ) -> Any:
-    array, halos, setup = split(image, recipe, arguments, options, out)
+    array, halos, setup = split(image, call, out)
     requested(device)
     if setup.pipeline is not None:
         # Its radii may come from the whole array's shape, which a chunk does not know.
-        recipe, arguments = _same_pipeline, setup.pipeline
+        call = Call(_same_pipeline, setup.pipeline, call.options)
     blur_block = functools.partial(
-        _run.run,
-        recipe=recipe,
-        arguments=arguments,
-        options=options._replace(axes=setup.axes),
+        _host.run,
+        call=call.with_options(axes=setup.axes),
         out=None,
         device=device,
+        progress=False,
         maps=maps,
     )
     boundary = dict.fromkeys(range(array.ndim), "none")
@@ -76,15 +74,13 @@ def _same_pipeline(scene: Scene, *pipeline: Any) -> Pipeline:
     return Pipeline(*pipeline)
 
 
-def split(
-    image: Any, recipe: Recipe, arguments: tuple[Any, ...], options: Options, out: Any
-) -> Split:
+def split(image: Any, call: Call, out: Any) -> Split:
     if out is not None:
         raise refusal(TypeError, "out", "None for a Dask array (see dask.array.store)", type(out))
     if any(map(math.isnan, image.shape)):
         raise ValueError("the Dask array's shape is unknown; call its compute_chunk_sizes() first")
     masked = isinstance(image._meta, np.ma.MaskedArray)
-    setup = set_up(recipe, arguments, options, image.shape, image.dtype, None, masked)
+    setup = set_up(image, call, None, masked)
     axes = [setup.axes[index] for index in setup.order]
     chunks: dict[int, Any] = {}
     halos = {}
@@ -95,7 +91,7 @@ def split(
             lengths = [image.shape[axis] for axis in axes]
             chunks[axis], halos[axis] = _cut(setup.pipeline, lengths, which, image.chunks[axis])
     channels = channel_axis(setup.axes, image.shape)
-    if channels is not None and (options.alpha or options.opaque):
+    if channels is not None and (call.options.alpha or call.options.opaque):
         chunks[channels] = -1
     return Split(image.rechunk(chunks), halos, setup)
 

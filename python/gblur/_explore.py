@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arguments import choice, number, whole
-from ._blur import FILTERS, KERNELS, bind, blur, explain
+from ._blur import bind, blur
+from ._explain import explain
 from ._native import DeviceError
+from ._pipeline import FILTERS, KERNELS
 
 PREVIEW_SIZE = (768, 768)
 
@@ -30,7 +32,7 @@ def explore(image: Any, **options: Any) -> Any:
 
     import ipywidgets as widgets
 
-    start = bind(**{"radius": 4.0, **options})
+    _, start = bind(**{"radius": 4.0, **options})
     if start["out"] is not None:
         raise TypeError("explore blurs the image again and again, and takes no out")
     axes = sorted(explain(image, **start).axes)

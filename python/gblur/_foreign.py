@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arguments import frozen, refusal
+from ._call import Options
 from ._device_array import DeviceArray
-from ._setup import Options
 
 DLPACK_HOST_MEMORY = (1, 3, 11)  # Plain, and pinned by CUDA or ROCm.
 

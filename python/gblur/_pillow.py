@@ -15,13 +15,15 @@ from numpy.typing import NDArray
 from PIL import Image, ImageMode
 
 from ._arguments import flag, refusal
+from ._call import Options
 from ._dtypes import result_dtype
-from ._setup import Options
 
 STRAIGHT_ALPHA = ("RGBA", "LA")
 GREY_MODES = {"uint8": "L", "uint16": "I;16", "int32": "I", "float32": "F"}
 # A pixel of several bands always takes four bytes. These hold the bands, by their number.
 BAND_BYTES = {2: slice(0, 4, 3), 3: slice(0, 3), 4: slice(0, 4)}
+# The band that each byte holds. Pillow pastes grey with alpha as if it were RGBA.
+BYTE_BANDS = {2: (0, 0, 0, 1), 3: (0, 1, 2, 2)}
 
 
 def unwrap(
@@ -73,6 +75,5 @@ def _mapped(pixels: NDArray[Any], mode: str) -> Any:
 
 def _wrap(image: Image.Image, mode: str, result: NDArray[Any]) -> Image.Image:
     if result.ndim == 3 and result.shape[2] < 4:
-        bands, result = result, np.zeros((*result.shape[:2], 4), np.uint8)
-        result[..., BAND_BYTES[bands.shape[2]]] = bands
+        result = result.take(BYTE_BANDS[result.shape[2]], axis=2)
     return image._new(_mapped(result, mode))  # `_new` copies `info`.

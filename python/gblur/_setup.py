@@ -1,17 +1,20 @@
-"""Checks the options that every function shares, and keeps the plans that come of them."""
+"""Checks the options that every function shares, and turns a call into a plan."""
 
 from __future__ import annotations
 
-import functools
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import choice, flag, frozen, is_hashable, per_axis, refusal
+from ._arguments import choice, flag, frozen, per_axis, refusal
 from ._axes import alpha_axis, blurred_axes, channel_axis
+from ._cache import remembered
+from ._call import Call, Options, Pipeline, Recipe, Scene
+from ._device_array import DeviceArray
 from ._dtypes import real_part, result_dtype, supported
 
 MODES = {
@@ -25,52 +28,6 @@ MODES = {
     "grid-constant": "constant",
 }
 NAN_POLICIES = ("propagate", "omit", "raise")
-
-KEPT_PLANS = 128
-LARGEST_KEPT_PLAN = 1 << 20
-
-
-class Options(NamedTuple):
-    """The arguments that say how to read an image, as the caller gave them."""
-
-    mode: Any = "reflect"
-    cval: Any = 0.0
-    axes: Any = None
-    alpha: Any = None
-    linear_light: Any = False
-    nan_policy: Any = "propagate"
-    dtype: Any = None
-    opaque: bool = False
-    """A fourth channel comes out at full scale."""
-    like_scipy: bool = False
-    """Axes are taken in the order given, and floats may round to integers."""
-
-
-class Scene(NamedTuple):
-    """What a recipe is told of the image."""
-
-    canvas: _native.Canvas
-    order: list[int]
-    """For each pass, the index in `axes` of its axis."""
-    lengths: list[int]
-    """For each pass, the length of its axis."""
-    weighted_by: str | None
-    """The option that makes the result a weighted mean, which rules out negative weights."""
-
-
-class Pipeline(NamedTuple):
-    """The checked arguments of `Canvas.blur`, which say how far a pixel's influence reaches."""
-
-    radii: Sequence[float]
-    divisors: Sequence[int]
-    iterations: int
-    kernel: str | Sequence[float]
-    filter: str
-    truncate: float
-
-
-Recipe = Callable[..., _native.Plan | Pipeline]
-"""Takes a `Scene` and a function's own arguments; checks those and says what to do."""
 
 
 class Setup(NamedTuple):
@@ -86,30 +43,28 @@ class Setup(NamedTuple):
     """The plan's mask must cover NaN, since a complex number may have it in one part only."""
     is_plain: bool
     """The arrays go to the plan as they are."""
-    kept_bytes: int
-    """About what caching this takes: the plan's tables, and a custom kernel in the key."""
+
+    def placed(self, maps: Sequence[NDArray[Any]], rank: int) -> list[NDArray[Any]]:
+        """Gives each map an axis of length 1 for every axis that is not blurred."""
+        axes = [axis for axis in range(rank) if axis != self.moved_axis]
+        index = tuple(slice(None) if axis in self.axes else None for axis in axes)
+        return [values[index] for values in maps]
 
 
-def set_up(
-    recipe: Recipe,
-    arguments: tuple[Any, ...],
-    options: Options,
-    shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    out_dtype: np.dtype[Any] | None,
-    masked: bool,
-) -> Setup:
-    values = (*options, *arguments)
-    try:
-        hash(values)
-        make = _cached
-    except TypeError:
-        values = frozen(values)
-        make = _cached if is_hashable(values) else _make  # type: ignore[assignment]
-    setup = make(recipe, shape, dtype, out_dtype, masked, *values)
-    if setup.kept_bytes > LARGEST_KEPT_PLAN:
-        _cached.cache_clear()
-    return setup
+def set_up(image: Any, call: Call, out: Any, masked: bool) -> Setup:
+    """Checks every argument but the device, and makes the plan."""
+    if isinstance(image, DeviceArray):
+        if out is not None and not isinstance(out, DeviceArray):
+            raise refusal(TypeError, "out", "a DeviceArray when the image is one", type(out))
+    elif out is not None and not isinstance(out, np.ndarray):
+        raise refusal(TypeError, "out", "a NumPy array", type(out))
+    elif out is not None and not out.flags.writeable:
+        raise ValueError("out must be writable, got a read-only array")
+    if out is not None and out.shape != image.shape:
+        raise ValueError(f"out must have the image's shape {image.shape}, got {out.shape}")
+    out_dtype = None if out is None else out.dtype
+    values = (*call.options, *call.arguments)
+    return _remembered(call.recipe, image.shape, image.dtype, out_dtype, masked, *values)
 
 
 def _make(
@@ -164,11 +119,10 @@ def _make(
     made = recipe(scene, *frozen(values[count:]))
     plan, pipeline = (canvas.blur(*made), made) if isinstance(made, Pipeline) else (made, None)
     is_plain = moved_axis is None and result.kind != "c" and not masked and len(shape) > 0
-    kept = plan.table_bytes + sum(40 * len(value) for value in values if isinstance(value, tuple))
-    return Setup(plan, pipeline, result, axes, order, modes, moved_axis, masks_nan, is_plain, kept)
+    return Setup(plan, pipeline, result, axes, order, modes, moved_axis, masks_nan, is_plain)
 
 
-_cached = functools.lru_cache(KEPT_PLANS, typed=True)(_make)
+_remembered = remembered(_make, lambda setup: setup.plan.table_bytes)
 
 
 def _border_value(cval: Any, dtype: np.dtype[Any]) -> tuple[float, float]:

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._blur import bind, blur, decide
+from ._blur import bind
+from ._call import Call
 from ._device_array import upload
 from ._devices import Device, requested
 from ._native import DeviceError, threaded_copy
+from ._run import run
+from ._setup import set_up
 
 FRAMES_AHEAD = 2
 # Larger frames go through `blur`, which overlaps their bands instead and holds less memory.
@@ -30,18 +33,20 @@ def stream(frames: Iterable[Any], *args: Any, **kwargs: Any) -> Iterator[Any]:
     >>> [int(frame[0, 0]) for frame in gblur.stream(frames, radius=2)]
     [0, 1, 2]
     """
-    call = bind(*args, **kwargs)
-    if call["out"] is not None:
+    call, named = bind(*args, **kwargs)
+    if named["out"] is not None:
         raise TypeError("stream yields a new array for each frame, and takes no out")
-    return _blurred(iter(frames), call)
+    return _blurred(iter(frames), call, named["device"], named["progress"])
 
 
-def _blurred(frames: Iterator[Any], call: dict[str, Any]) -> Iterator[Any]:
+def _blurred(
+    frames: Iterator[Any], call: Call, device: str | Device | None, progress: bool
+) -> Iterator[Any]:
     pending: deque[Callable[[], Any]] = deque()
     while True:
         try:
             frame = next(frames)
-            finish = _start(frame, call)
+            finish = _start(frame, call, device)
         except Exception as error:
             # The frames before a bad one still come out, as they would from a loop.
             while pending:
@@ -54,27 +59,26 @@ def _blurred(frames: Iterator[Any], call: dict[str, Any]) -> Iterator[Any]:
         while len(pending) > (0 if finish is None else FRAMES_AHEAD):
             yield pending.popleft()()
         if finish is None:
-            yield blur(frame, **call)
+            yield run(frame, call, None, device, progress)
 
 
-def _start(frame: Any, call: dict[str, Any]) -> Callable[[], Any] | None:
+def _start(frame: Any, call: Call, device: str | Device | None) -> Callable[[], Any] | None:
     """Queues a frame on the GPU and returns the function that fetches it, if that is the way."""
     if type(frame) is not np.ndarray or not frame.ndim or not 0 < frame.nbytes <= LARGEST_FRAME:
         return None
-    setup, adapter = decide(frame, call)
-    is_auto = requested(call["device"]) == "auto"
-    if is_auto:
-        adapter = setup.plan.adapter("stream")
-    if adapter is None or call["nan_policy"] == "raise" or setup.dtype.kind == "c":
+    setup, request = set_up(frame, call, None, masked=False), requested(device)
+    if call.options.nan_policy == "raise" or setup.dtype.kind == "c":
         return None
-    device = Device("", "gpu", adapter)
+    adapter = setup.plan.adapter("stream" if request == "auto" else request)
+    if adapter is None:
+        return None
+    gpu = Device("", "gpu", adapter)
     try:
-        on_gpu = upload(frame, device)
-        fetch = blur(on_gpu, **{**call, "device": device})._download()
+        fetch = run(upload(frame, gpu), call, None, gpu)._download()
     except DeviceError:
         return None
     # "auto" finishes on the CPU if the GPU fails, by when the source may have reused the frame.
-    kept = _copy(frame) if is_auto else None
+    kept = _copy(frame) if request == "auto" else None
 
     def finish() -> Any:
         try:
@@ -82,7 +86,7 @@ def _start(frame: Any, call: dict[str, Any]) -> Callable[[], Any] | None:
         except DeviceError:
             if kept is None:
                 raise
-            return blur(kept, **{**call, "device": "cpu"})
+            return run(kept, call, None, "cpu")
 
     return finish
 

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
 from ._arguments import frozen, number, refusal, whole
-from ._blur import downsampling
+from ._call import Call, Options, Scene
 from ._devices import Device
+from ._pipeline import downsampling
 from ._run import run
-from ._setup import Options, Scene
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -222,7 +222,9 @@ def _apply(
         raise TypeError(f"{effect}() got an unexpected keyword argument {name!r}")
     shared: dict[str, Any] = dict(options)
     out, device = shared.pop("out", None), shared.pop("device", None)
-    return run(image, _recipe, (effect, *arguments), Options(**shared), out, device, maps=maps)
+    return run(
+        image, Call(_recipe, (effect, *arguments), Options(**shared)), out, device, maps=maps
+    )
 
 
 def _recipe(scene: Scene, effect: str, *arguments: Any) -> _native.Plan:

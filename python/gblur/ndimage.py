@@ -6,7 +6,6 @@ float32, float16 works, and a negative or NaN `sigma` raises. Each function also
 
 from __future__ import annotations
 
-import functools
 import numbers
 import operator
 import warnings
@@ -17,12 +16,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
-from ._arguments import frozen, is_hashable, number, refusal, whole
-from ._blur import LARGEST_RADIUS, LONGEST_REACH
+from ._arguments import number, refusal, whole
+from ._cache import remembered
+from ._call import Call, Options, Scene
 from ._devices import Device
 from ._foreign import as_array
-from ._run import prepare, run
-from ._setup import KEPT_PLANS, MODES, Options, Scene
+from ._pipeline import LARGEST_RADIUS, LONGEST_REACH
+from ._run import run
+from ._setup import MODES, set_up
 
 __all__ = [
     "gaussian_filter",
@@ -65,7 +66,7 @@ def gaussian_filter(
     -9.99928
     """
     array = _array(input)
-    filters = _kept(_single, array.ndim, axes, sigma, order, mode, truncate, radius)
+    filters = _single(array.ndim, axes, sigma, order, mode, truncate, radius)
     return _apply(array, filters, False, output, cval, device)
 
 
@@ -88,7 +89,7 @@ def gaussian_filter1d(
     array([1.427, 2.068, 3.   , 3.932, 4.573])
     """
     array, axis = _array(input), operator.index(axis)
-    filters = _kept(_single, array.ndim, axis, float(sigma), order, mode, truncate, radius)
+    filters = _single(array.ndim, axis, float(sigma), order, mode, truncate, radius)
     return _apply(array, filters, False, output, cval, device)
 
 
@@ -110,7 +111,7 @@ def gaussian_laplace(
     2.0
     """
     array = _array(input)
-    filters = _kept(_each_axis, array.ndim, axes, sigma, 2, mode, truncate, radius)
+    filters = _each_axis(array.ndim, axes, sigma, 2, mode, truncate, radius)
     return _apply(array, filters, False, output, cval, device)
 
 
@@ -135,7 +136,7 @@ def gaussian_gradient_magnitude(
     5
     """
     array = _array(input)
-    filters = _kept(_each_axis, array.ndim, axes, sigma, 1, mode, truncate, radius)
+    filters = _each_axis(array.ndim, axes, sigma, 1, mode, truncate, radius)
     return _apply(array, filters, filters is not _COPY, output, cval, device)
 
 
@@ -143,6 +144,7 @@ def _array(input: Any) -> NDArray[Any]:
     return input if type(input) is np.ndarray else np.asarray(as_array(input))
 
 
+@remembered
 def _single(
     rank: int, axes: Any, sigma: Any, order: Any, mode: Any, truncate: Any, radius: Any
 ) -> _Filters:
@@ -164,6 +166,7 @@ def _single(
     return tuple(used), (tuple(modes),), (tuple(term),)
 
 
+@remembered
 def _each_axis(
     rank: int, axes: Any, sigma: Any, order: int, mode: Any, truncate: Any, radius: Any
 ) -> _Filters:
@@ -218,21 +221,6 @@ def _reach(sigma: float, truncate: Any, radius: Any) -> int:
     return whole("radius", radius, 0, LONGEST_REACH)
 
 
-@functools.lru_cache(KEPT_PLANS, typed=True)
-def _cached(make: Any, *arguments: Any) -> _Filters:
-    filters: _Filters = make(*arguments)
-    return filters
-
-
-def _kept(make: Any, *arguments: Any) -> _Filters:
-    """Checking the arguments takes longer than filtering a small array."""
-    if not is_hashable(arguments):
-        arguments = frozen(arguments)
-        if not is_hashable(arguments):
-            return _cached.__wrapped__(make, *arguments)
-    return _cached(make, *arguments)
-
-
 def _apply(
     array: NDArray[Any],
     filters: _Filters,
@@ -246,15 +234,16 @@ def _apply(
         raise RuntimeError(f"array type {array.dtype} not supported")
     dtype, out = (None, None) if output is None else _destination(array, output)
     options = Options(modes[0], cval, axes, dtype=dtype, like_scipy=True)
+    call = Call(_recipe, (terms, magnitude), options)
     if len(set(modes)) == 1 and not (magnitude and array.dtype.kind == "c"):
-        result: NDArray[Any] = run(array, _recipe, (terms, magnitude), options, out, device)
+        result: NDArray[Any] = run(array, call, out, device)
         return result
 
     # One plan has one mode per axis, and takes a complex number's parts apart.
-    dtype = prepare(array, _recipe, (terms, magnitude), options, out, masked=False).dtype
+    dtype = set_up(array, call, out, masked=False).dtype
     wide = options._replace(dtype=np.result_type(array.dtype, dtype, np.float32))
     parts = (
-        run(array, _recipe, ((term,), False), wide._replace(mode=mode), None, device)
+        run(array, Call(_recipe, ((term,), False), wide._replace(mode=mode)), None, device)
         for mode, term in zip(modes, terms, strict=True)
     )
     with np.errstate(all="ignore"):

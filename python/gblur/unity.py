@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from . import _blur
+from . import _pipeline
 from ._arguments import number, whole
+from ._call import Call, Options, Pipeline, Scene
 from ._devices import Device
 from ._run import run
-from ._setup import Options, Pipeline, Scene
 
 __all__ = ["gaussian_blur", "gaussian_blur_plus", "single_pass"]
 
@@ -33,12 +33,12 @@ def gaussian_blur(
     9
     """
     arguments = (
-        number("blur_radius", blur_radius, 0, _blur.LARGEST_RADIUS),
+        number("blur_radius", blur_radius, 0, _pipeline.LARGEST_RADIUS),
         2 ** whole("down_sample", down_sample, 0, 31),
-        whole("iteration", iteration, 0, _blur.MOST_ITERATIONS),
+        whole("iteration", iteration, 0, _pipeline.MOST_ITERATIONS),
         "tap7",
     )
-    return run(image, _script, arguments, Options("nearest", axes=axes), out, device)
+    return run(image, Call(_script, arguments, Options("nearest", axes=axes)), out, device)
 
 
 def gaussian_blur_plus(
@@ -58,11 +58,11 @@ def gaussian_blur_plus(
     >>> gblur.unity.gaussian_blur_plus(np.full((8, 8, 4), 9, np.uint8))[0, 0].tolist()
     [9, 9, 9, 255]
     """
-    iterations = whole("iterations", iterations, 0, _blur.MOST_ITERATIONS)
-    radius = 1 + number("blur_spread", blur_spread, -1, _blur.LARGEST_RADIUS - 1)
+    iterations = whole("iterations", iterations, 0, _pipeline.MOST_ITERATIONS)
+    radius = 1 + number("blur_spread", blur_spread, -1, _pipeline.LARGEST_RADIUS - 1)
     arguments = (radius, whole("down_sample", down_sample, 1), iterations, "tap5")
     options = Options("nearest", axes=axes, opaque=iterations > 0)
-    return run(image, _script, arguments, options, out, device)
+    return run(image, Call(_script, arguments, options), out, device)
 
 
 def single_pass(
@@ -78,14 +78,15 @@ def single_pass(
     >>> gblur.unity.single_pass(np.pad([[1.0]], ((8, 7), (8, 7))), 1)[8, 7:10].round(4)
     array([0.1183, 0.1478, 0.1183])
     """
-    arguments = (number("blur", blur, 0, _blur.LARGEST_RADIUS),)
-    return run(image, _single_pass, arguments, Options("nearest", axes=axes), out, device)
+    arguments = (number("blur", blur, 0, _pipeline.LARGEST_RADIUS),)
+    return run(image, Call(_single_pass, arguments, Options("nearest", axes=axes)), out, device)
 
 
 def _script(scene: Scene, radius: Any, downsample: int, iterations: int, kernel: str) -> Pipeline:
-    return _blur.recipe(scene, radius, downsample, iterations, kernel, "bilinear", 0)
+    return _pipeline.recipe(scene, radius, downsample, iterations, kernel, "bilinear", 0)
 
 
 def _single_pass(scene: Scene, blur: float) -> Pipeline:
+    number("blur", blur, 0, 16 * _pipeline.LARGEST_RADIUS / max([16, *scene.lengths]))
     by_axis = sorted(zip(scene.order, scene.lengths, strict=True))
     return _script(scene, tuple(blur * length / 16 for _, length in by_axis), 1, 1, "tap3")

@@ -8,9 +8,9 @@ use std::cell::RefCell;
 /// A cache line: buffers start on one, and have one to spare for vector reads past their last element.
 const LINE: usize = 64;
 /// A calling thread holds whole stages between passes; a helper, only tiles.
-const KEPT_BYTES: usize = 96 << 20;
-const HELPER_KEPT_BYTES: usize = 12 << 20;
-const KEPT_BUFFERS: usize = 24;
+const SPARE_BYTES: usize = 96 << 20;
+const HELPER_SPARE_BYTES: usize = 12 << 20;
+const SPARE_BUFFERS: usize = 24;
 
 thread_local! {
     /// Oldest first. Per thread, so there is no lock to inherit across a fork.
@@ -49,10 +49,10 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let most = if rayon::current_thread_index().is_some() { HELPER_KEPT_BYTES } else { KEPT_BYTES };
+        let most = if rayon::current_thread_index().is_some() { HELPER_SPARE_BYTES } else { SPARE_BYTES };
         SPARE.with_borrow_mut(|spare| {
             spare.push(std::mem::take(&mut self.storage));
-            while spare.len() > KEPT_BUFFERS || spare.iter().map(Vec::len).sum::<usize>() > most {
+            while spare.len() > SPARE_BUFFERS || spare.iter().map(Vec::len).sum::<usize>() > most {
                 spare.remove(0);
             }
         });

@@ -6,7 +6,7 @@ use crate::threads;
 use std::ops::Range;
 
 /// Elements in a block small enough for both of its layouts to stay in the first-level cache.
-const BLOCK: usize = 8192;
+const CACHED_ELEMENTS: usize = 8192;
 const BYTES_PER_TASK: usize = 128 << 10;
 const NANOSECONDS_PER_BYTE: f64 = 0.1;
 
@@ -98,7 +98,7 @@ fn in_blocks(
 ) {
     let longest = (0..steps.len()).max_by_key(|&axis| steps[axis].count).expect("an array has an axis");
     let step = steps[longest];
-    if steps.iter().map(|step| step.count).product::<usize>() <= BLOCK {
+    if steps.iter().map(|step| step.count).product::<usize>() <= CACHED_ELEMENTS {
         let stride = |step: Step| if scatters { step.to } else { step.from }.unsigned_abs();
         let long_enough = (0..steps.len()).filter(|&axis| steps[axis].count >= step.count.min(16));
         let along = long_enough.min_by_key(|&axis| stride(steps[axis])).unwrap_or(longest);

@@ -102,6 +102,11 @@ impl Region {
         self[axes].iter().map(|span| span.len).product()
     }
 
+    /// How many contiguous stretches the region is, in a dense array of the whole.
+    pub fn stretches(&self) -> usize {
+        self.size_of(0..self.iter().rposition(|span| span.len < span.axis_len).unwrap_or(0))
+    }
+
     /// The number of elements to each index of `axis`, counting later axes only.
     pub fn inner(&self, axis: usize) -> usize {
         self.size_of(axis + 1..self.len())

@@ -117,12 +117,10 @@ impl CostModel for CpuCost {
                 compute += self.pass_time(plan, part.node, &part.region);
             }
             if part.given || part.node == root {
-                let cut = part.region.iter().rposition(|span| span.len < span.axis_len).unwrap_or(0);
                 let array = plan.whole(part.node).size() as f64 * bytes / elements;
                 // Halos are mostly still in the cache from the tile before.
                 let moved = 0.2 * bytes + 0.8 * bytes.min(array / count);
-                let time =
-                    moved * MEMORY_BYTE + moved / bytes * part.region.size_of(0..cut) as f64 * MEMORY_RUN;
+                let time = moved * MEMORY_BYTE + moved / bytes * part.region.stretches() as f64 * MEMORY_RUN;
                 // A kept node is read before it is written, and pushes other data out of the cache.
                 let is_kept = !matches!(op, Op::Source(_) | Op::Store);
                 memory += time * if is_kept && array > LAST_CACHE_BYTES { 2.5 } else { 1.0 };

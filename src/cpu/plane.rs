@@ -1,7 +1,7 @@
 //! What the passes over a plane share: a padded source and a target, seen as pictures of interleaved rows.
 
 use super::lane::{Lane, lanes};
-use super::sum::{Source, sum_row};
+use super::sum::{SourceRows, sum_row};
 use crate::array::{Buffer, Region, View, ViewMut};
 use crate::error::Result;
 use crate::plan::{PlanePass, Weights};
@@ -84,7 +84,7 @@ pub fn stencil<S: Simd, W: Lane>(
         #[inline(always)]
         || {
             for row in pictures.each_row() {
-                let source = Source::warm(pictures.elements, row.source, &starts);
+                let source = SourceRows::warm(pictures.elements, row.source, &starts);
                 let results = if width < lanes {
                     &mut narrow.elements_mut()[..lanes]
                 } else {

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 /// Source rows: row `i` starts at `base + starts[i]`, in wrapping arithmetic since strides may be negative.
 #[derive(Clone, Copy)]
-pub struct Source<'a, I> {
+pub struct SourceRows<'a, I> {
     pub elements: &'a [I],
     pub base: usize,
     pub starts: &'a [usize],
@@ -21,7 +21,7 @@ pub struct Source<'a, I> {
     pub rows_ahead: usize,
 }
 
-impl<'a, I> Source<'a, I> {
+impl<'a, I> SourceRows<'a, I> {
     /// Rows that are in the cache.
     #[inline(always)]
     pub fn warm(elements: &'a [I], base: usize, starts: &'a [usize]) -> Self {
@@ -67,7 +67,7 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     simd: S,
     taps: &Taps,
     first: usize,
-    source: Source<I>,
+    source: SourceRows<I>,
     target: Rows<O>,
 ) {
     simd.vectorize(
@@ -102,7 +102,11 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
 }
 
 #[inline(always)]
-fn copy_rows<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(simd: S, source: Source<I>, mut target: Rows<O>) {
+fn copy_rows<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
+    simd: S,
+    source: SourceRows<I>,
+    mut target: Rows<O>,
+) {
     let (width, lanes) = (target.width(), lanes::<S, W>());
     for (row, &start) in source.starts[..target.count()].iter().enumerate() {
         let (values, results) = (source.at(start, 0, width), target.row(row));
@@ -118,7 +122,7 @@ fn copy_rows<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(simd: S, source: Sour
 fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
     simd: S,
     weights: &[W],
-    source: Source<I>,
+    source: SourceRows<I>,
     target: &mut Rows<O>,
 ) -> usize {
     let (groups, width, lanes) = (target.count() / R, target.width(), lanes::<S, W>());
@@ -126,7 +130,7 @@ fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
         let starts = &source.starts[row..row + weights.len() + R - 1];
         for x in vector_starts(0, width, lanes) {
             source.prefetch_after(starts[starts.len() - 1], R, x, lanes);
-            let sums = slide::<S, W, I, R>(simd, weights, Source { starts, ..source }, x);
+            let sums = slide::<S, W, I, R>(simd, weights, SourceRows { starts, ..source }, x);
             unroll!(index < R => { store::<S, W, O>(sums[index], &mut target.row(row + index)[x..]); });
         }
     }
@@ -138,7 +142,7 @@ fn sweep<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const R: usize>(
 fn slide<S: Simd, W: Lane, I: Sample<W>, const R: usize>(
     simd: S,
     weights: &[W],
-    source: Source<I>,
+    source: SourceRows<I>,
     x: usize,
 ) -> [Vector<S, W>; R] {
     let (zeros, lanes) = ([splat(simd, W::default()); R], lanes::<S, W>());
@@ -182,7 +186,7 @@ pub fn sum_row<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     weights: &[W],
     offsets: &[isize],
     shift: isize,
-    source: Source<I>,
+    source: SourceRows<I>,
     target: &mut [O],
 ) {
     let (width, lanes, mut x) = (target.len(), lanes::<S, W>(), 0);
@@ -206,7 +210,7 @@ fn sum_vectors<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>, const N: usize>(
     weights: &[W],
     offsets: &[isize],
     shift: isize,
-    source: Source<I>,
+    source: SourceRows<I>,
     x: usize,
     target: &mut [O],
 ) {

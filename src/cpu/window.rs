@@ -1,7 +1,7 @@
 //! Wide boxes from shared partial sums. Nothing is subtracted, so a bright pixel leaves no error behind it.
 
 use super::lane::{Lane, Sample, Vector, divide, lanes, load, splat, store, vector_starts};
-use super::sum::{Source, unroll};
+use super::sum::{SourceRows, unroll};
 use crate::array::Rows;
 use fearless_simd::prelude::*;
 
@@ -18,7 +18,7 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     taps: usize,
     ends: f64,
     first: usize,
-    source: Source<I>,
+    source: SourceRows<I>,
     mut target: Rows<O>,
 ) {
     let (lanes, zero, lead) = (lanes::<S, W>(), splat(simd, W::default()), usize::from(ends != 1.0));

@@ -2,7 +2,7 @@
 //! threads copy the next one in and an earlier one out.
 
 use super::submit::Batch;
-use super::{Download, Gpu, GpuCost};
+use super::{Download, Gpu, limits};
 use crate::array::{Grid, Region, View, ViewMut};
 use crate::error::Result;
 use crate::plan::schedule::Stage;
@@ -30,7 +30,7 @@ pub fn run_stage(
     let (mut tiles, mut halves) = (grid.tiles(), Vec::new());
     while let Some(region) = halves.pop().or_else(|| tiles.next()) {
         let tile = Tile::new(plan, stage.root, region.clone(), kept);
-        let recording = match GpuCost::record(gpu.adapter, plan, &tile, 1) {
+        let recording = match limits::record(gpu.adapter, plan, &tile, 1) {
             Ok(recording) => recording,
             // Extents were chosen for a typical tile, and one at a border can read far more.
             Err(error) => {

@@ -1,8 +1,8 @@
 //! A started device, and the one way in to it.
 
 use super::adapters::{Adapter, take_turn};
+use super::caches::Caches;
 use super::pool::Pool;
-use super::submit::Caches;
 use crate::error::{Error, Result, catch_panic};
 use crate::watch::Watch;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

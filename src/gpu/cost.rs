@@ -1,17 +1,14 @@
-//! What an adapter can hold, and an estimate of its time, to choose bands and to compare it with the CPU.
+//! Estimates an adapter's time, to choose bands and to compare it with the CPU.
 //!
 //! The constants describe a typical adapter of each class. They are never measured at run time, so choices
 //! repeat.
 
 use super::adapters::{Adapter, Class};
-use super::pool::MEMORY_LIMIT;
-use super::record::Recording;
+use super::limits;
 use crate::array::Element;
-use crate::error::{Error, Result};
 use crate::plan::schedule::CostModel;
 use crate::plan::{Form, Op, Plan, Source, Tile};
 use crate::threads;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Times are in nanoseconds.
 const SUBMISSION: f64 = 90_000.0;
@@ -28,13 +25,6 @@ const MEMORY_BYTE: f64 = 5e-4;
 const STAGED_BYTES: f64 = (40 << 20) as f64;
 const LONGEST_BAND: f64 = 25e6;
 
-/// lavapipe silently ends an invocation's loops after 65,535 turns.
-const LONGEST_LOOP: usize = 30_000;
-
-/// Shaders index with `i32`. Tests lower this to get many bands from small images.
-static BINDING_LIMIT: AtomicUsize = AtomicUsize::new(LARGEST_BINDING);
-const LARGEST_BINDING: usize = (1 << 31) - (1 << 24);
-
 #[derive(Clone, Copy, PartialEq)]
 pub struct GpuCost {
     class: Class,
@@ -46,20 +36,12 @@ pub struct GpuCost {
 impl GpuCost {
     /// With no adapter, the estimate is for the best there could be.
     pub fn new(adapter: Option<&Adapter>, scattered: bool) -> Self {
-        let binding_bytes =
-            adapter.map_or(usize::MAX, |adapter| adapter.binding_bytes).min(BINDING_LIMIT.load(SeqCst));
         Self {
             class: adapter.map_or(Class::Discrete, |adapter| adapter.class),
-            binding_bytes,
+            binding_bytes: limits::binding_bytes(adapter),
             threads: threads::count(),
             scattered,
         }
-    }
-
-    /// Lowers the limits of every adapter, for tests.
-    pub fn limit(binding_bytes: Option<usize>, memory_bytes: Option<usize>) {
-        BINDING_LIMIT.store(binding_bytes.unwrap_or(LARGEST_BINDING).min(LARGEST_BINDING), SeqCst);
-        MEMORY_LIMIT.store(memory_bytes.unwrap_or(usize::MAX), SeqCst);
     }
 
     /// How many times longer shaders take than on a discrete GPU.
@@ -71,39 +53,9 @@ impl GpuCost {
         }
     }
 
-    /// Records a tile, if the adapter can run it.
-    pub(super) fn record(
-        adapter: &Adapter,
-        plan: &Plan,
-        tile: &Tile,
-        channel_stride: usize,
-    ) -> Result<Recording> {
-        let cost = Self::new(Some(adapter), false);
-        let recording =
-            Recording::new(plan, tile, channel_stride, LONGEST_BAND / (4.0 * STEP * cost.slowness()));
-        cost.admit(&recording, adapter).map(|()| recording)
-    }
-
-    fn admit(&self, recording: &Recording, adapter: &Adapter) -> Result<()> {
-        adapter.check_precision(recording.double)?;
-        if recording.longest_loop > LONGEST_LOOP {
-            let reads = recording.longest_loop;
-            return Err(Error::Device(format!(
-                "a pixel would make {reads} reads, and shaders allow {LONGEST_LOOP}. Pass device=\"cpu\""
-            )));
-        }
-        self.admit_bytes(recording.slots.iter().copied().fold(recording.constants.len(), usize::max), adapter)
-    }
-
-    pub(super) fn admit_bytes(&self, bytes: usize, adapter: &Adapter) -> Result<()> {
-        let (name, limit) = (&adapter.name, self.binding_bytes);
-        if bytes > limit {
-            return Err(Error::Device(format!(
-                "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit \
-                 one buffer; a NumPy array with device=\"auto\" has no such limit"
-            )));
-        }
-        Ok(())
+    /// The multiply-adds that one submission may hold.
+    pub(super) fn most_work(&self) -> f64 {
+        LONGEST_BAND / (4.0 * STEP * self.slowness())
     }
 }
 
@@ -122,8 +74,7 @@ impl CostModel for GpuCost {
             largest = largest.max(bytes);
             if part.given || part.node == root {
                 // Short stretches copy more slowly than whole rows.
-                let cut = part.region.iter().rposition(|span| span.len < span.axis_len).unwrap_or(0);
-                host += (bytes + 512.0 * part.region.size_of(0..cut) as f64) * STAGING_BYTE
+                host += (bytes + 512.0 * part.region.stretches() as f64) * STAGING_BYTE
                     / self.threads.min(COPYING_THREADS) as f64;
                 staged += bytes;
             }

@@ -2,9 +2,12 @@
 
 pub mod adapters;
 mod bands;
+mod caches;
 mod context;
 mod cost;
+mod execute;
 mod exit;
+pub mod limits;
 mod pool;
 mod record;
 mod resident;

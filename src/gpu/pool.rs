@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use wgpu::BufferUsages;
 
-const KEPT_BYTES: usize = 1 << 30;
+const POOL_BYTES: usize = 1 << 30;
 const KEPT_BUFFERS: usize = 128;
 
 /// Lets tests run out of memory.
@@ -102,7 +102,7 @@ impl Drop for Lease {
                 pool.allocated.fetch_sub(abandoned.size(), SeqCst);
             }
             pool.spare().extend(self.pooled.take());
-            pool.trim(KEPT_BYTES);
+            pool.trim(POOL_BYTES);
         }
     }
 }

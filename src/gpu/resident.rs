@@ -2,7 +2,7 @@
 
 use super::pool::Lease;
 use super::submit::Batch;
-use super::{Download, Gpu, GpuCost};
+use super::{Download, Gpu, limits};
 use crate::array::{Element, View};
 use crate::error::Result;
 use crate::plan::{Plan, Tile};
@@ -21,7 +21,7 @@ impl Resident {
     /// Returns as soon as `source` has been read.
     pub fn upload(gpu: &'static Gpu, source: &View, watch: &mut Watch) -> Result<Self> {
         let (region, element) = (&source.layout.region, source.layout.element);
-        GpuCost::new(Some(gpu.adapter), false).admit_bytes(region.size() * element.size(), gpu.adapter)?;
+        limits::admit_buffer(gpu.adapter, region.size() * element.size())?;
         let (buffer, submission) = gpu.submit(|batch| batch.upload(source, region), watch, 0.0)?;
         Ok(Self { buffer, submission, element, size: region.size() })
     }
@@ -35,7 +35,7 @@ impl Resident {
         watch: &mut Watch,
     ) -> Result<Self> {
         let gpu = self.buffer.gpu;
-        let recording = GpuCost::record(gpu.adapter, plan, &Tile::whole(plan), channel_stride)?;
+        let recording = limits::record(gpu.adapter, plan, &Tile::whole(plan), channel_stride)?;
         let inputs = |batch: &mut Batch| {
             let others = others.iter().map(|view| batch.upload(view, &view.layout.region));
             [Ok(self.buffer.clone())].into_iter().chain(others).collect()

@@ -14,7 +14,8 @@ pub const GROUPS_PER_ROW: usize = 4096;
 pub const IMMEDIATE_BYTES: u32 = 128;
 
 /// Bindings: the inputs, the constants twice over, and the output.
-pub const BINDINGS: usize = MAX_INPUTS + 3;
+pub const OUTPUT_BINDING: usize = MAX_INPUTS + 2;
+pub const BINDINGS: usize = OUTPUT_BINDING + 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Shader {
@@ -78,6 +79,8 @@ impl Program {
             const REAL_MAX: Real = {largest:e};
             const THREADS = {THREADS};
             const BLOCK = {BLOCK};
+            const MAX_INPUTS = {MAX_INPUTS};
+            const OUTPUT_BINDING = {OUTPUT_BINDING};
             const OUTPUTS = {OUTPUTS};
             {constants}
             const GROUPS_PER_ROW = {GROUPS_PER_ROW};

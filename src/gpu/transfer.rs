@@ -1,7 +1,8 @@
 //! Moves arrays across the bus through kept staging buffers, copying on all threads.
 
+use super::caches::MARKS;
 use super::pool::{Lease, Role};
-use super::submit::{Batch, MARKS};
+use super::submit::Batch;
 use crate::array::{Layout, Region, View, ViewMut, copy_threaded};
 use crate::error::Result;
 use crate::watch::Watch;

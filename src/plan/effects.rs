@@ -29,6 +29,9 @@ type Cross = [([f64; 2], f64)];
 const DOWN: &Cross = &[([0.0, 0.0], 0.5), ([1.0, 1.0], 0.5)];
 const UP: &Cross = &[([1.0, 1.0], 4.0 / 6.0), ([2.0, 0.0], 1.0 / 6.0), ([0.0, 2.0], 1.0 / 6.0)];
 
+/// In 8-bit levels. A pyramid is all halves and quarters, and floats would take twice as long.
+const PYRAMID_BIAS: f64 = 0.06;
+
 /// Nodes with their weights, not yet added up. Joining further terms first saves a pass.
 type Terms = Vec<(NodeId, f64)>;
 
@@ -54,6 +57,7 @@ impl Graph<'_> {
         if levels == 0 {
             return vec![(node, 1.0)];
         }
+        self.most_bias = PYRAMID_BIAS;
         let lengths = self.lengths(node);
         let halved: Vec<_> = lengths.iter().map(|len| (len / 2).max(1)).collect();
         let down = self.dual_step(node, &halved, DOWN, offset);

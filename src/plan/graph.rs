@@ -1,7 +1,7 @@
 //! Builds a plan's nodes, from the load to the store.
 
 use super::colour::Colour;
-use super::shortcuts::BUDGET;
+use super::shortcuts::{BUDGET, MOST_BIAS};
 use super::{AxisPass, Canvas, MAX_INPUTS, Node, NodeId, Op, Pattern, Plan, PointPass};
 use super::{Source, Taps, Weights};
 use crate::array::{Dims, Element};
@@ -17,6 +17,7 @@ pub struct Graph<'a> {
     pub outside: Pattern,
     /// The error, in 8-bit levels, that approximations may still add.
     pub budget: f64,
+    pub most_bias: f64,
     pub may_approximate: bool,
 }
 
@@ -32,7 +33,14 @@ impl<'a> Graph<'a> {
         } else if !pixels.loads_plainly() {
             Colour::new(pixels).load(&mut outside, None, &mut []);
         }
-        let mut graph = Self { canvas, nodes: Vec::new(), outside, budget: BUDGET, may_approximate: true };
+        let mut graph = Self {
+            canvas,
+            nodes: Vec::new(),
+            outside,
+            budget: BUDGET,
+            most_bias: MOST_BIAS,
+            may_approximate: true,
+        };
         let mut inputs = vec![graph.add(Op::Source(Source::Image), vec![], shape.clone())];
         if pixels.masked {
             inputs.push(graph.add(Op::Source(Source::Mask), vec![], shape.clone()));
@@ -100,7 +108,7 @@ impl<'a> Graph<'a> {
         let precision =
             if pixels.input.needs_double() || pixels.output.needs_double() || has_long_sum || overflows {
                 Element::F64
-            } else if self.fixed_error() <= self.budget {
+            } else if self.fixed_error() <= self.budget && self.fixed_bias() <= self.most_bias {
                 Element::Fixed
             } else {
                 Element::F32

@@ -40,6 +40,7 @@ pub use tile::{Part, Tile};
 pub use weights::{BLOCK, FIXED_ONE, Weights};
 
 use crate::array::{Dims, Element, Region, Span};
+use std::collections::HashMap;
 
 /// An index into [`Plan::nodes`].
 pub type NodeId = usize;
@@ -130,6 +131,21 @@ impl Plan {
             Op::Store => self.pixels.output,
             _ => working,
         }
+    }
+
+    /// About how much memory the plan's tables take. Iterations share theirs.
+    pub fn table_bytes(&self) -> usize {
+        let tables: HashMap<_, _> = self
+            .nodes
+            .iter()
+            .filter_map(|node| node.op.weights())
+            .map(|weights| (std::ptr::from_ref(weights), weights.double.len()))
+            .collect();
+        let pairs = self.nodes.iter().map(|node| match &node.op {
+            Op::Plane(PlanePass { kind: PlaneKind::Disc(disc), .. }) => size_of_val(&disc.pairs[..]),
+            _ => 0,
+        });
+        tables.values().sum::<usize>() * size_of::<(isize, f64, f32, i16)>() + pairs.sum::<usize>()
     }
 
     /// What `region` of `node` reads of `input`.

@@ -11,6 +11,9 @@ use std::sync::Arc;
 /// Of the 0.75 levels that an 8-bit result may be off, rounding takes 0.5 and float32 a little.
 pub const BUDGET: f64 = 0.245;
 
+/// How far fixed point may brighten a picture on average, in 8-bit levels.
+pub const MOST_BIAS: f64 = 0.018;
+
 /// In 8-bit levels: what dropping tails may always use, about what fixed point uses for each tap, and what is
 /// left for enlarging.
 const LEAST_TRIMMING: f64 = 0.016;
@@ -57,6 +60,28 @@ impl Graph<'_> {
             });
         }
         errors[errors.len() - 1]
+    }
+
+    /// Fixed point rounds ties up, and weights such as halves and quarters make many. This is what they add on
+    /// average, in 8-bit levels, once the 8 spare bits of a loaded pixel are used up.
+    pub fn fixed_bias(&self) -> f64 {
+        let (mut spare_bits, mut biases) = (Vec::<u32>::new(), Vec::<f64>::new());
+        for node in &self.nodes {
+            let spare = node.inputs.iter().map(|&input| spare_bits[input]).min().unwrap_or(8);
+            let (weights, rows) =
+                node.op.weights().map_or((&[][..], 1), |weights| (&weights.fixed, weights.row_count()));
+            let used_bits = || weights.iter().map(|weight| 15u32.saturating_sub(weight.trailing_zeros()));
+            let ties: f64 = used_bits()
+                .filter(|&used| used > spare)
+                .map(|used| 1.0 / f64::from(1 << (used - spare)))
+                .sum();
+            spare_bits.push(spare.saturating_sub(used_bits().max().unwrap_or(0)));
+            biases.push(
+                ties / rows as f64 * FIXED_ROUNDING
+                    + node.inputs.iter().map(|&input| biases[input]).fold(0.0, f64::max),
+            );
+        }
+        biases[biases.len() - 1]
     }
 
     fn own_fixed_error(&self, node: &Node) -> f64 {

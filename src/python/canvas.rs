@@ -3,7 +3,7 @@
 use super::arrays::element;
 use super::call::{choose, detached};
 use super::plan::PyPlan;
-use crate::device::Prepared;
+use crate::device::ScheduledPlan;
 use crate::plan::derivatives::{Derivative, derivatives};
 use crate::plan::{Alpha, Border, Canvas, Filter, Pixels, Plan, Profile, blur, effects};
 use numpy::PyArrayDescr;
@@ -40,7 +40,7 @@ pub struct PyCanvas(Canvas);
 
 impl PyCanvas {
     fn plan(&self, py: Python, make: impl FnOnce(&Canvas) -> Plan + Send) -> PyResult<PyPlan> {
-        detached(py, None, |_| Ok(PyPlan(Prepared::new(make(&self.0)))))
+        detached(py, None, |_| Ok(PyPlan(ScheduledPlan::new(make(&self.0)))))
     }
 }
 

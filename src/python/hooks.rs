@@ -3,7 +3,7 @@
 use super::call::{choose, detached};
 use crate::cpu::level;
 use crate::device::{PREFER_GPU, Request};
-use crate::gpu::GpuCost;
+use crate::gpu::limits;
 use pyo3::prelude::*;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -35,7 +35,7 @@ pub fn force_simd(name: Option<&str>) -> PyResult<()> {
 
 #[pyfunction]
 pub fn limit_gpu(binding_bytes: Option<usize>, memory_bytes: Option<usize>) {
-    GpuCost::limit(binding_bytes, memory_bytes);
+    limits::lower(binding_bytes, memory_bytes);
 }
 
 #[pyfunction]

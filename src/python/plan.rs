@@ -5,13 +5,13 @@ use super::call::detached;
 use super::hooks::record_engine;
 use super::resident::PyResident;
 use crate::array::View;
-use crate::device::{Prepared, Request};
+use crate::device::{Request, ScheduledPlan};
 use crate::plan::{NodeId, Op};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, name = "Plan")]
-pub struct PyPlan(pub Prepared);
+pub struct PyPlan(pub ScheduledPlan);
 
 impl PyPlan {
     /// Views of the arrays for the plan's source nodes from `first` on. It may need fewer than it is given.
@@ -75,13 +75,7 @@ impl PyPlan {
     /// About how much memory the plan's weights take.
     #[getter]
     fn table_bytes(&self) -> usize {
-        self.0
-            .plan
-            .nodes
-            .iter()
-            .filter_map(|node| node.op.weights())
-            .map(|weights| 24 * weights.double.len())
-            .sum()
+        self.0.plan.table_bytes()
     }
 
     fn passes(&self) -> Vec<String> {
@@ -89,6 +83,6 @@ impl PyPlan {
     }
 
     fn sigma(&self) -> Vec<f64> {
-        self.0.plan.variance.iter().map(|variance| variance.max(0.0).sqrt()).collect()
+        self.0.plan.variance.iter().map(|variance| variance.clamp(0.0, f64::INFINITY).sqrt()).collect()
     }
 }

@@ -13,6 +13,7 @@ NEGLIGIBLE_WEIGHT = 1e-30  # Less alpha or valid weight than this may count as n
 FLUSHED = 100 * float(np.finfo("f4").tiny)  # Each term of a sum may flush to zero.
 
 EFFECT_LEVELS = 1  # 8-bit effects.
+PYRAMID_MEAN_LEVELS = 0.06  # The bias of `dual` and `bloom`.
 EFFECT_RANGE = 1e-4  # Other effects, of the image's range.
 
 

@@ -77,7 +77,9 @@ def radial(source, strength=0.1, center=(0.5, 0.5), finer=1):
     """Every pixel of a 32x32 cell takes the steps that the cell's far corner needs."""
     (y, x), (dy, dx) = source.fragments(), _from_centre(source, center)
     halves = np.rint(2 * (np.multiply(center, source.size) - 0.5))
-    far_y, far_x = (32 * (abs(2 * at - half) // 64 + 1) for at, half in zip((y, x), halves, strict=True))
+    far_y, far_x = (
+        32 * (abs(2 * at - half) // 64 + 1) for at, half in zip((y, x), halves, strict=True)
+    )
     n = finer * np.maximum(1, np.ceil(strength * np.sqrt(far_y**2 + far_x**2)))
     assert (n >= strength * np.hypot(dy, dx)).all()
     total = 0

@@ -8,7 +8,7 @@ mod transpose;
 use super::lane::{Lane, Sample, lanes};
 use super::load_store::convert;
 use super::prefetch::CACHED_BYTES;
-use super::sum::{Source, apply_taps};
+use super::sum::{SourceRows, apply_taps};
 use crate::array::{Buffer, Rows, Span, View, ViewMut};
 use crate::error::Result;
 use crate::plan::{AxisPass, Taps};
@@ -134,7 +134,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                 for strip in even_parts(0..self.run, strips.min(self.run / 256), 64) {
                     let rows =
                         target.rows::<O>(to + strip.start, self.target_stride, outputs.len(), strip.len());
-                    let source = Source {
+                    let source = SourceRows {
                         elements: self.elements,
                         base: base + strip.start,
                         starts: &starts,
@@ -171,7 +171,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     self.simd,
                     taps,
                     outputs.start,
-                    Source::warm(panel, 0, &starts),
+                    SourceRows::warm(panel, 0, &starts),
                     rows,
                 );
             }
@@ -200,7 +200,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                 for (base, to) in self.starts(offset) {
                     padding.fill(self.simd, &self.elements[base..], padded);
                     let rows = target.rows::<O>(to, 0, 1, outputs.len() * self.run);
-                    apply_taps::<S, W, W, O>(self.simd, taps, 0, Source::warm(padded, 0, &starts), rows);
+                    apply_taps::<S, W, W, O>(self.simd, taps, 0, SourceRows::warm(padded, 0, &starts), rows);
                 }
             },
         );
@@ -271,7 +271,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     vectors,
                 );
             }
-            let source = Source::warm(panel, 0, &starts);
+            let source = SourceRows::warm(panel, 0, &starts);
             apply_taps::<S, W, W, W>(self.simd, taps, outputs.start, source, Rows::packed(results, pitch));
             lanes_to_lines::<S, W, O>(self.simd, results, to, offset as usize, target);
         }

@@ -2,7 +2,7 @@
 
 use crate::array::{Element, Rows};
 use crate::cpu::lane::{Lane, MOST_LANES, Picks, Sample, lanes, load, splat, store, vector_starts};
-use crate::cpu::sum::{Source, unroll};
+use crate::cpu::sum::{SourceRows, unroll};
 use crate::plan::Taps;
 use fearless_simd::prelude::*;
 use std::ops::Range;
@@ -114,7 +114,7 @@ impl Shuffles {
                         let picks = Picks::<S, W>::from_slice(simd, &step[..bytes]);
                         let weights = Bytes::from_bytes(Picks::<S, W>::from_slice(simd, &step[bytes..]));
                         unroll!(line < ABREAST => {
-                            let values = load::<S, W, W>(simd, Source::warm(lines[line], *shift, &[]).at(start, 0, lanes));
+                            let values = load::<S, W, W>(simd, SourceRows::warm(lines[line], *shift, &[]).at(start, 0, lanes));
                             // Integers need no zeros in their idle lanes, having no NaN.
                             let picked = if W::ELEMENT == Element::Fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) };
                             sums[line] = W::add_product(sums[line], picked, weights);

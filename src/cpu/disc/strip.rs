@@ -4,7 +4,7 @@ use crate::array::ViewMut;
 use crate::cpu::lane::{Lane, Vector, divide, lanes, load, splat, store, store_some};
 use crate::cpu::plane::Pictures;
 use crate::cpu::prefetch::prefetch;
-use crate::cpu::sum::{Source, unroll};
+use crate::cpu::sum::{SourceRows, unroll};
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub type Group<S, W> = [Vector<S, W>; GROUP];
 #[inline(always)]
 pub fn load_group<S: Simd, W: Lane>(simd: S, values: &[W], first_row: usize) -> Group<S, W> {
     let (lanes, mut group) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
-    let values = Source::warm(values, 0, &[]).at(first_row * lanes, 0, GROUP * lanes);
+    let values = SourceRows::warm(values, 0, &[]).at(first_row * lanes, 0, GROUP * lanes);
     unroll!(row < GROUP => { group[row] = load::<S, W, W>(simd, &values[row * lanes..]); });
     group
 }
@@ -101,7 +101,7 @@ impl<'a, W: Lane> Strip<'a, W> {
                     // Clamping changes nothing, but spares the loop its bounds checks.
                     (left, right) = (left.wrapping_sub(channels).min(last), (right + channels).min(last));
                     unroll!(row < GROUP => {
-                        let source = Source::warm(rows[row], 0, &[]);
+                        let source = SourceRows::warm(rows[row], 0, &[]);
                         let left = load::<S, W, W>(simd, source.at(left, 0, lanes));
                         let right = load::<S, W, W>(simd, source.at(right, 0, lanes));
                         windows[row] += W::add_product(W::add_product(zero, left, scale), right, scale);

@@ -4,7 +4,7 @@
 use crate::array::{Buffer, ViewMut};
 use crate::cpu::lane::Float;
 use crate::cpu::plane::{Pictures, Row};
-use crate::cpu::sum::{Source, unroll};
+use crate::cpu::sum::{SourceRows, unroll};
 use crate::error::{Error, Result};
 use crate::plan::Scatter;
 use fearless_simd::prelude::*;
@@ -44,7 +44,7 @@ impl<W: Float> Reads<W> {
 fn add<S: Simd, W: Float, const N: usize>(
     simd: S,
     reads: &[Reads<W>; AT_ONCE],
-    (source, pitch): (Source<W>, usize),
+    (source, pitch): (SourceRows<W>, usize),
     (channels, share): (usize, W),
     sums: &mut [[W; LANES]],
     stride: usize,
@@ -54,7 +54,7 @@ fn add<S: Simd, W: Float, const N: usize>(
         move || {
             let (uppers, lowers) = (&source.elements[..source.elements.len() - pitch], &source.elements[pitch..]);
             for part in 0..stride {
-                let (uppers, lowers) = (Source::warm(uppers, source.base + part * LANES, &[]), Source::warm(lowers, source.base + part * LANES, &[]));
+                let (uppers, lowers) = (SourceRows::warm(uppers, source.base + part * LANES, &[]), SourceRows::warm(lowers, source.base + part * LANES, &[]));
                 let (mut slope, mut level) = (W::Eight::<S>::splat(simd, share), W::Eight::<S>::splat(simd, share));
                 for lane in 0..LANES {
                     let is_left = part * LANES + lane < channels;
@@ -98,7 +98,7 @@ pub fn apply<S: Simd, W: Float>(
                 for (number, results) in target.run::<W>(run).chunks_mut(BATCH * channels).enumerate() {
                     let pixel = [y as u32, (pictures.columns.start + number * BATCH) as u32];
                     let source =
-                        (Source::warm(pictures.elements, source + number * BATCH * channels, &[]), pitch);
+                        (SourceRows::warm(pictures.elements, source + number * BATCH * channels, &[]), pitch);
                     let own = &mut sums.as_chunks_mut().0[..results.len() / channels * stride];
                     own.fill([zero; LANES]);
                     for first in (0..scatter.reads).step_by(AT_ONCE) {
@@ -126,7 +126,7 @@ fn join<S: Simd, W: Float>(simd: S, sums: &[W], stride: usize, channels: usize, 
     let (mut from, mut to) = (0, 0);
     // Each pixel overwrites the spare lanes of the one before.
     while channels <= LANES && to + LANES <= results.len() {
-        let sums = Source::warm(sums, from, &[]);
+        let sums = SourceRows::warm(sums, from, &[]);
         let (left, right) = (sums.at(0, 0, LANES), sums.at(0, channels, LANES));
         (W::Eight::<S>::from_slice(simd, left) + W::Eight::<S>::from_slice(simd, right))
             .store_slice(&mut results[to..][..LANES]);

@@ -3,7 +3,7 @@
 use crate::array::{Buffer, Element, ViewMut};
 use crate::cpu::lane::{Lane, MOST_LANES, Picks, Vector, lanes, load, picks, splat, store, store_some};
 use crate::cpu::plane::Pictures;
-use crate::cpu::sum::{Source, unroll};
+use crate::cpu::sum::{SourceRows, unroll};
 use crate::error::Result;
 use crate::plan::{CELL, Real, Zoom};
 use fearless_simd::prelude::*;
@@ -100,7 +100,7 @@ impl<W: Lane> Down<W> {
 /// Some rows of one cell.
 struct Block<'a, W: Lane> {
     /// From the first pixel of the first row.
-    source: Source<'a, W>,
+    source: SourceRows<'a, W>,
     pitch: usize,
     channels: usize,
     rows: usize,
@@ -158,7 +158,7 @@ impl<W: Lane> Block<'_, W> {
         let first = across.iter().map(|across| across.start as isize).min().unwrap_or(0) as usize;
         unroll!(index < N => { across[index].start = across[index].start.wrapping_sub(first); });
         let len = across.iter().map(|across| across.start).max().unwrap_or(0) + channels + lanes;
-        let source = Source::warm(self.source.elements, self.source.base.wrapping_add(first), &[]);
+        let source = SourceRows::warm(self.source.elements, self.source.base.wrapping_add(first), &[]);
         // A row's lower source row is usually the next one's upper.
         let (mut held, mut held_row, pitch) = ([splat(simd, W::default()); N], i32::MIN, self.pitch);
         for (row, sums) in (0..CELL).zip(sums.chunks_exact_mut(N * lanes)) {
@@ -193,7 +193,7 @@ pub fn apply<S: Simd, W: Lane>(
         let to_centre = &std::array::from_fn(|row| Real::of(zoom.centre[0] - (rows.start + row) as f64));
         let skipped = rows.start - pictures.rows.start;
         for &(from, to) in &pictures.starts {
-            let source = Source::warm(pictures.elements, from + skipped * pitch, &[]);
+            let source = SourceRows::warm(pictures.elements, from + skipped * pitch, &[]);
             for (strips, x) in &columns {
                 let block = Block {
                     source,

@@ -2,12 +2,10 @@
 
 use super::{Dispatch, Held, PER_THREAD, Recording, Slot};
 use crate::array::Region;
+use crate::gpu::limits::MOST_BLOCKS;
 use crate::gpu::shaders::{MOST_LANES, OUTPUTS, Shader, THREADS};
 use crate::plan::{AxisPass, BLOCK, Border, Form};
 use std::ops::Range;
-
-/// lavapipe silently ends an invocation's loops after 65,535 turns, so long kernels take several dispatches.
-const MOST_BLOCKS: usize = 32;
 
 impl Recording {
     /// Cuts a node that several passes read down to one's `region`, on all axes but `except`.

@@ -12,10 +12,11 @@ macro_rules! parameters {
 mod axis;
 mod load_store;
 mod plane;
+mod point;
 
-use super::shaders::{Program, Shader, THREADS};
+use super::shaders::{Program, Shader};
 use crate::array::{Element, Region};
-use crate::plan::{NodeId, Op, Plan, PointPass, Tile, Weights};
+use crate::plan::{NodeId, Op, Plan, Tile, Weights};
 
 /// Outputs to a thread, in shaders with no better number. Their reads are then in flight together.
 const PER_THREAD: usize = 4;
@@ -86,16 +87,11 @@ impl Recording {
     ) -> Slot {
         match &plan.nodes[node].op {
             Op::Source(_) => unreachable!("sources are given"),
-            Op::Load => self.convert(plan, Shader::Load, &inputs, channel_stride),
+            Op::Load => self.load(plan, &inputs, channel_stride),
             Op::Store => {
                 let source =
                     self.crop(&inputs[0], &plan.reads(node, region, plan.nodes[node].inputs[0]), &[]);
-                self.convert(
-                    plan,
-                    Shader::Store,
-                    &[Held { slot: source.slot, region: region.clone() }],
-                    channel_stride,
-                )
+                self.store(plan, source.slot, region.size(), channel_stride)
             }
             Op::Axis(pass) => {
                 let source = self.crop(&inputs[0], region, &[pass.axis]);
@@ -122,9 +118,18 @@ impl Recording {
         Program { shader, double: self.double, constants }
     }
 
-    fn working_slot(&mut self, elements: usize) -> Slot {
-        self.slots.push(elements * if self.double { 8 } else { 4 });
+    /// Adds a dispatch, and returns its output.
+    fn push(&mut self, dispatch: Dispatch) -> Slot {
+        self.dispatches.push_mut(dispatch).output
+    }
+
+    fn slot(&mut self, bytes: usize) -> Slot {
+        self.slots.push(bytes);
         self.slots.len() - 1
+    }
+
+    fn working_slot(&mut self, elements: usize) -> Slot {
+        self.slot(elements * if self.double { 8 } else { 4 })
     }
 
     /// Appends a table, and returns where it starts.
@@ -149,24 +154,5 @@ impl Recording {
         } else {
             self.table(taps.map(|tap| weights.single[tap]))
         }
-    }
-
-    fn point(&mut self, pass: &PointPass, inputs: Vec<Slot>, count: usize) -> Slot {
-        let (kind, constants) = match pass {
-            PointPass::Blend(weights) => (0, self.weights(weights, weights.row(0))),
-            PointPass::Magnitude => (1, 0),
-            PointPass::Knee { threshold, gain } => (2, self.reals(gain.iter().copied().chain([*threshold]))),
-        };
-        let program = self.program(Shader::Point, parameters![KIND: kind, INPUTS: inputs.len(), PER_THREAD]);
-        let (output, groups) = (self.working_slot(count), count.div_ceil(THREADS * PER_THREAD));
-        self.dispatches.push(Dispatch {
-            program,
-            inputs,
-            output,
-            parameters: parameters![count, constants],
-            groups,
-            work: count as f64,
-        });
-        output
     }
 }

@@ -39,14 +39,16 @@ impl Recording {
                 (self.program(Shader::Stencil, parameters![PER_THREAD]), count.div_ceil(THREADS * PER_THREAD))
             }
             PlaneKind::Disc(disc) => {
-                let focus =
-                    disc.focus.iter().flat_map(|focus| [focus.centre, focus.matrix[0], focus.matrix[1]]);
-                let constants = self.reals(
-                    [disc.radius, disc.scales(Element::F32).window].into_iter().chain(focus.flatten()),
-                );
                 let (reach, stretches) = (pass.padding[0], columns.div_ceil(THREADS));
-                let (has_map, has_focus) = (map.is_some(), disc.focus.is_some());
-                parameters.extend(parameters![constants, stretches, reach, has_map, has_focus]);
+                parameters.extend(parameters![
+                    stretches, reach,
+                    has_map: disc.has_map,
+                    has_focus: disc.focus.is_some(),
+                    radius: self.reals([disc.radius]),
+                    headroom: self.reals([disc.scales(Element::F32).window; 2]),
+                    centre: self.reals(disc.focus.iter().flat_map(|focus| focus.centre)),
+                    matrix: self.reals(disc.focus.iter().flat_map(|focus| focus.matrix).flatten()),
+                ]);
                 let held = (THREADS + 2 * reach).next_multiple_of(THREADS / 2);
                 let together = channels_together(WORKGROUP_ELEMENTS / (2 * held));
                 (
@@ -64,15 +66,7 @@ impl Recording {
             }
         };
         let (inputs, output) = ([source.slot].into_iter().chain(map).collect(), self.working_slot(count));
-        self.dispatches.push(Dispatch {
-            program,
-            inputs,
-            output,
-            parameters,
-            groups,
-            work: count as f64 * reads,
-        });
-        output
+        self.push(Dispatch { program, inputs, output, parameters, groups, work: count as f64 * reads })
     }
 
     /// The shader both pulls and scatters its reads; each kind of gather leaves one of the two at 0.
