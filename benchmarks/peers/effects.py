@@ -56,22 +56,47 @@ def bokeh(height: int, width: int, radius: int) -> Filter:
     return whole_kernel(np.clip(radius + 0.5 - np.hypot(y, x), 0, 1))
 
 
-def faded_bokeh(radius: int, ramp: Array) -> Filter:
-    """One disc, faded in where `ramp` goes from 0 to 1: far cheaper than a disc per radius."""
-    t = np.clip(ramp, 0, 1).astype(np.float32)
-    blurred = np.ascontiguousarray(t * t * (3 - 2 * t))
-    sharp, disc = 1 - blurred, bokeh(ramp.shape[0], ramp.shape[1], radius)
-    return lambda image: cv2.blendLinear(disc(image), image, blurred, sharp)
+def faded_bokeh(radius: int, share: Array) -> Filter:
+    """One disc, faded in where `share` goes from 0 to 1: far cheaper than a disc per radius."""
+    sharp, disc = 1 - share, bokeh(share.shape[0], share.shape[1], radius)
+    return lambda image: cv2.blendLinear(disc(image), image, share, sharp)
 
 
-def tilt_shift(height: int, width: int, radius: int) -> Filter:
+def stepped_bokeh(radius: int, share: Array) -> Filter:
+    """A disc for each whole radius, on the boxes that need it, with linear blends between."""
+    steps = []
+    for step in range(1, radius + 1):
+        weight = np.clip(radius * share - (step - 1), 0, 1)
+        needed = ((weight > 0) & (radius * share < step + 1)).astype(np.uint8)
+        for left, top, width, height, _ in cv2.connectedComponentsWithStats(needed)[2][1:]:
+            box = np.s_[
+                max(0, top - step) : top + height + step, max(0, left - step) : left + width + step
+            ]
+            own = weight[box] * needed[box]
+            steps.append((box, bokeh(height, width, step), own, 1 - own))
+
+    def effect(image: Array) -> Array:
+        result = image.copy()
+        for box, disc, weight, rest in steps:
+            result[box] = cv2.blendLinear(disc(image[box]), result[box], weight, rest)
+        return result
+
+    return effect
+
+
+def defocus(radius: int, ramp: Array, faithful: bool) -> Filter:
+    t = np.ascontiguousarray(np.clip(ramp, 0, 1), np.float32)
+    return (stepped_bokeh if faithful else faded_bokeh)(radius, t * t * (3 - 2 * t))
+
+
+def tilt_shift(height: int, width: int, radius: int, faithful: bool = False) -> Filter:
     distance = np.abs((np.arange(height) + 0.5) / height - 0.5)[:, None]
-    return faded_bokeh(radius, np.broadcast_to((distance - 0.1) / 0.2, (height, width)))
+    return defocus(radius, np.broadcast_to((distance - 0.1) / 0.2, (height, width)), faithful)
 
 
-def iris(height: int, width: int, radius: int) -> Filter:
+def iris(height: int, width: int, radius: int, faithful: bool = False) -> Filter:
     y, x = (np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in (height, width))
-    return faded_bokeh(radius, (np.hypot(y[:, None], x) / min(height, width) - 0.15) / 0.3)
+    return defocus(radius, (np.hypot(y[:, None], x) / min(height, width) - 0.15) / 0.3, faithful)
 
 
 def directional(height: int, width: int, length: float, angle: float) -> Filter:
@@ -82,31 +107,44 @@ def directional(height: int, width: int, length: float, angle: float) -> Filter:
     return whole_kernel(np.einsum("ij,ik->jk", y, x))
 
 
-def radial(height: int, width: int, strength: float) -> Filter:
-    """Each pass averages the picture with a zoomed copy, which doubles the number of reads."""
-    passes = max(1, math.ceil(math.log2(strength * math.hypot(height, width) / 2)))
+def radial(height: int, width: int, strength: float, faithful: bool = False) -> Filter:
+    """Each pass averages the picture with a zoomed copy, which doubles the number of reads. That
+    also blurs across the streaks; the faithful way makes every read from the image itself."""
+    reads = math.ceil(strength * math.hypot(height, width) / 2)
+    passes = max(1, math.ceil(math.log2(reads)))
 
-    def doubling(scale: float) -> Filter:
+    def zoomed(image: Array, scale: float) -> Array:
         shift = (1 - scale) / 2
         zoom = np.array([[scale, 0, shift * (width - 1)], [0, scale, shift * (height - 1)]])
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
-        return lambda image: mix(
-            image, cv2.warpAffine(image, zoom, (width, height), None, flags, border), 0.5
-        )
+        return cv2.warpAffine(image, zoom, (width, height), None, flags, border)
 
-    return chain(*(doubling((1 - strength) ** (2**k / (2**passes - 1))) for k in range(passes)))
+    def doubling(scale: float) -> Filter:
+        return lambda image: mix(image, zoomed(image, scale), 0.5)
+
+    def every_read(image: Array) -> Array:
+        total = np.zeros(image.shape, np.uint16)
+        for read in range(reads):
+            total += zoomed(image, 1 - strength * (read + 0.5) / reads)
+        return cv2.convertScaleAbs(total, alpha=1 / reads)
+
+    scales = ((1 - strength) ** (2**k / (2**passes - 1)) for k in range(passes))
+    return every_read if faithful else chain(*map(doubling, scales))
 
 
-def grainy(height: int, width: int, radius: int) -> Filter:
-    """Four nearest-pixel reads, through maps that are already made."""
+def grainy(height: int, width: int, radius: int, faithful: bool = False) -> Filter:
+    """Four reads through maps that are already made: of the nearest pixel, or faithfully linear."""
     pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.int16) for n in (width, height))))
-    scatter = np.random.default_rng(0).integers(-radius, radius + 1, (height + 3, width, 2), "i2")
+    rng, shape = np.random.default_rng(0), (height + 3, width, 2)
+    scatter: Array = rng.integers(-radius, radius + 1, shape, "i2")
+    if faithful:
+        scatter = rng.uniform(-radius, radius, shape).astype(np.float32)
     maps = [pixels + scatter[k : k + height] for k in range(4)]
+    reading = cv2.INTER_LINEAR if faithful else cv2.INTER_NEAREST
 
     def effect(image: Array) -> Array:
         a, b, c, d = (
-            cv2.remap(image, xy, np.empty(0), cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
-            for xy in maps
+            cv2.remap(image, xy, np.empty(0), reading, borderMode=cv2.BORDER_REFLECT) for xy in maps
         )
         return mix(mix(a, b, 0.5), mix(c, d, 0.5), 0.5)
 

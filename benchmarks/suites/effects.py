@@ -1,7 +1,8 @@
 """Effects.
 
 `gblur.effects` on uint8 RGB, narrow and wide, against the fastest way found to the same picture in
-OpenCV. With a GPU, a 4K call at a radius or length of 32 should also take at most 8 ms.
+OpenCV. Where a note marks that way as an approximation, it still sets the target, and "faithful" is
+a closer one. With a GPU, a 4K call at a radius or length of 32 should also take at most 8 ms.
 """
 
 import importlib
@@ -42,21 +43,23 @@ class Effect:
     limited: float  # the value that comes nearest to a radius or length of 32 at 4K
     check: Check = field(default_factory=partial(agreement, 2))
     fixed: dict[str, float] = field(default_factory=dict)
-    note: str = ""
+    approximation: str = ""  # how the peer cuts corners, if it does
 
 
-FADED = "OpenCV fades one disc in, which favours it: the true picture needs a disc for each radius."
-DOUBLED = "OpenCV doubles its reads with each zoom, which favours it: n exact reads need n zooms."
-MAPPED = "OpenCV reads the nearest pixels through maps made beforehand, which favours it."
+FADED = "OpenCV fades one disc in. The faithful way blends a disc for each whole radius."
+DOUBLED = "OpenCV doubles its reads with each zoom. The faithful way makes a zoom for each read."
+MAPPED = "OpenCV reads the nearest pixel, and the faithful way linearly; both have ready-made maps."
 EFFECTS = {
     "kawase": Effect("iterations", (2, 8), 8),
     "dual": Effect("levels", (2, 5), 5, agreement(4)),
     "bokeh": Effect("radius", (4, 32), 32),
-    "tilt_shift": Effect("radius", (4, 32), 32, Check(corner, 2), note=FADED),
-    "iris": Effect("radius", (4, 32), 32, Check(corner, 2), note=FADED),
+    "tilt_shift": Effect("radius", (4, 32), 32, Check(corner, 2), approximation=FADED),
+    "iris": Effect("radius", (4, 32), 32, Check(corner, 2), approximation=FADED),
     "directional": Effect("length", (6, 32), 32, fixed={"angle": 30}),
-    "radial": Effect("strength", (0.0145, 0.1), 0.0145, Check(corner_mean, 4), note=DOUBLED),
-    "grainy": Effect("radius", (4, 32), 32, Check(block_means, 4), note=MAPPED),
+    "radial": Effect(
+        "strength", (0.0145, 0.1), 0.0145, Check(corner_mean, 4), approximation=DOUBLED
+    ),
+    "grainy": Effect("radius", (4, 32), 32, Check(block_means, 4), approximation=MAPPED),
     "bloom": Effect("levels", (2, 5), 5, agreement(3)),
 }
 
@@ -73,13 +76,16 @@ def race(name: str, value: float, height: int, width: int) -> Race:
     function = getattr(importlib.import_module("gblur.effects"), name)
     effect, image = EFFECTS[name], picture((height, width, 3))
     arguments = {effect.argument: value, **effect.fixed}
-    recipe = getattr(recipes, name)(height, width, **arguments)
+    recipe = partial(getattr(recipes, name), height, width, **arguments)
+    peers = [Contender("OpenCV", partial(recipe(), image))]
+    if effect.approximation:
+        peers.append(Contender("faithful", partial(recipe(faithful=True), image), rival=False))
     limited = machine.gpu() and image.shape == UHD and value == effect.limited
     return Race(
         engines(image, function, **arguments),
-        [Contender("OpenCV", partial(recipe, image))],
+        peers,
         effect.check,
         floor=image,
         limit_ms=8 if limited else None,
-        note=effect.note,
+        note=effect.approximation,
     )
