@@ -1,6 +1,7 @@
 // The mean over a disc. A workgroup takes a stretch of a row, and goes up one height at a time. It adds the
-// rows `y - height` and `y + height` into *pairs*, and the pairs so far into *columns*, which are the windows of
-// `plan::Disc`. The fully covered pixels are one column for each x, and only the rim is weighted pair by pair.
+// rows `y - height` and `y + height` into *pairs*, and the pairs so far into *columns*, which are the windows
+// of `plan::Disc`. The fully covered pixels are one column for each x, and only the rim is weighted pair by
+// pair.
 
 @group(0) @binding(1) var<storage> radius_map: array<f32>;
 
@@ -21,7 +22,8 @@ fn keep(at: i32, pixel: Pixel) {
 fn both_sides(at: i32, dx: i32) -> Pixel {
     var pixel = Pixel();
     for (var channel = 0; channel < PER_THREAD; channel++) {
-        pixel[channel] = sums[at + channel * HELD + dx] + select(sums[at + channel * HELD - dx], 0.0, dx == 0);
+        let middle = at + channel * HELD;
+        pixel[channel] = sums[middle + dx] + select(sums[middle - dx], 0.0, dx == 0);
     }
     return pixel;
 }

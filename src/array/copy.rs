@@ -121,7 +121,8 @@ fn in_blocks(
     steps[longest] = step;
 }
 
-/// Copies `lines.count` lines of `step.count` elements, a few lines at a time, so that their cache misses overlap.
+/// Copies `lines.count` lines of `step.count` elements, a few lines at a time, so that their cache misses
+/// overlap.
 fn copy_lines<const SIZE: usize, const SWAP: bool>(
     source: &[u8],
     target: &mut ViewMut,

@@ -6,7 +6,7 @@ use super::axis::route::{Route, packs, shuffle_steps};
 use super::level;
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
-use crate::plan::{AxisPass, Form, Gather, NodeId, Op, Plan, PlaneKind, Source, Tile};
+use crate::plan::{AxisPass, Form, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, Source, Tile};
 use crate::threads;
 
 /// Times are in nanoseconds. A *step* is one vector multiply-add with its operands at hand.
@@ -82,23 +82,28 @@ impl CpuCost {
             Op::Axis(pass) => return PASS_SETUP + self.axis_time(plan, pass, region),
             Op::Load | Op::Store if pixels.stores_plainly() => return 0.0,
             Op::Load | Op::Store => 20.0 + if pixels.linear_light { 50.0 } else { 0.0 },
-            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(Gather::Scatter(_))) => {
-                (pass.work(&node.shape) + 4.0) * 0.8 * lanes / region.inner(pass.axes[1]).min(4) as f64
-            }
-            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Gather(Gather::Zoom(_))) => {
-                // Each edge of the tile cuts through cells, which then cost their setup twice.
-                let cuts: f64 = pass.axes.iter().map(|&axis| 8.0 / region[axis].len as f64).sum();
-                10.0 + pass.work(&node.shape) * 0.8 * (1.0 + cuts)
-            }
-            // Windows are grown for the rows above and below the tile too.
-            Op::Plane(pass) if matches!(pass.kind, PlaneKind::Disc(_)) => {
-                let [reach, rows] = [pass.padding[0], region[pass.axes[0]].len].map(|count| count as f64);
-                20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)
-            }
-            Op::Plane(pass) => pass.work(&node.shape) * 3.0,
+            Op::Plane(pass) => plane_steps(pass, &node.shape, region, lanes),
             _ => 6.0 * node.inputs.len() as f64,
         };
         PASS_SETUP + region.size() as f64 / lanes * steps * STEP
+    }
+}
+
+/// For each vector of outputs.
+fn plane_steps(pass: &PlanePass, shape: &[usize], region: &Region, lanes: f64) -> f64 {
+    let (work, [rows, columns]) = (pass.work(shape), pass.axes.map(|axis| region[axis].len as f64));
+    match pass.kind {
+        PlaneKind::Stencil { .. } => 3.0 * work,
+        // Windows are grown for the rows above and below the tile too.
+        PlaneKind::Disc(_) => {
+            let reach = pass.padding[0] as f64;
+            20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)
+        }
+        // Each edge of the tile cuts through cells, which then cost their setup twice.
+        PlaneKind::Gather(Gather::Zoom(_)) => 10.0 + work * (1.0 + 8.0 / rows + 8.0 / columns),
+        PlaneKind::Gather(Gather::Scatter(_)) => {
+            0.8 * (work + 4.0) * lanes / region.inner(pass.axes[1]).min(4) as f64
+        }
     }
 }
 

@@ -15,18 +15,21 @@ pub trait Sample<W>: Pod {
 /// `i16` (see [`Element::Fixed`]), `f32` or `f64`.
 pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
     const ELEMENT: Element;
-    /// Element types that a pass converts as it goes, and the Rust type of each.
+    /// Element types that an axis pass converts as it goes, and the Rust type of each. A lane type with fewer
+    /// than two names itself.
     const FUSED: [Element; 2];
     type Byte: Sample<Self>;
     type Word: Sample<Self>;
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
     /// The type for what is not a weighted mean: positions, curves and gains.
     type Real: Real;
+    /// A pixel value of 1, as a `Real`.
+    const UNIT: f64 = 1.0;
 
     fn to_real(self) -> Self::Real;
     fn from_real(value: Self::Real) -> Self;
     fn from_f64(value: f64) -> Self {
-        Self::from_real(Real::of(value))
+        Self::from_real(Real::of(value * Self::UNIT))
     }
     fn weight(value: f64) -> Self;
     /// Shares the weight `total` between two neighbours, for a read `fraction` of the way to the second.
@@ -99,6 +102,18 @@ pub fn load<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T]) -> Vector<S,
     vector
 }
 
+/// `values[first..][..len]`, with a check that costs a loop one comparison.
+#[inline(always)]
+pub fn stretch<T>(values: &[T], first: usize, len: usize) -> &[T] {
+    assert!(values.len().checked_sub(len).is_some_and(|last_first| first <= last_first));
+    &values[first..][..len]
+}
+
+#[inline(always)]
+pub fn load_at<S: Simd, W: Lane>(simd: S, values: &[W], first: usize) -> Vector<S, W> {
+    load(simd, stretch(values, first, lanes::<S, W>()))
+}
+
 /// Writes a vector to the start of `samples`.
 #[inline(always)]
 pub fn store<S: Simd, W: Lane, T: Sample<W>>(vector: Vector<S, W>, samples: &mut [T]) {
@@ -129,15 +144,16 @@ impl Lane for i16 {
     type Word = Self;
     type Vector<S: Simd> = S::i16s;
     type Real = f32;
+    const UNIT: f64 = 256.0;
 
     #[inline(always)]
     fn to_real(self) -> f32 {
-        f32::from(self) / 256.0 + 128.0
+        (self as u16 ^ 0x8000).into()
     }
 
     #[inline(always)]
     fn from_real(value: f32) -> Self {
-        ((value.clip(0.0, 255.0) - 128.0) * 256.0).to_whole() as Self
+        (value.clip(0.0, 255.0 * 256.0).to_whole() as u16 ^ 0x8000) as Self
     }
 
     fn weight(value: f64) -> Self {

@@ -2,8 +2,6 @@
 
 mod axis;
 mod cost;
-mod disc;
-mod gather;
 mod lane;
 pub mod level;
 mod load_store;

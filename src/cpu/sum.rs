@@ -2,7 +2,7 @@
 //!
 //! All of them add a pixel's products in the same order, so it does not matter which one a tile takes.
 
-use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
+use super::lane::{Lane, Sample, Vector, lanes, load, splat, store, stretch, vector_starts};
 use super::prefetch::prefetch;
 use super::window;
 use crate::array::{Element, Rows};
@@ -41,10 +41,7 @@ impl<'a, I> SourceRows<'a, I> {
 
     #[inline(always)]
     pub fn at(self, start: usize, x: usize, len: usize) -> &'a [I] {
-        let (first, last_first) =
-            (self.base.wrapping_add(x).wrapping_add(start), self.elements.len().checked_sub(len));
-        assert!(last_first.is_some_and(|last| first <= last));
-        &self.elements[first..][..len]
+        stretch(self.elements, self.base.wrapping_add(x).wrapping_add(start), len)
     }
 }
 

@@ -2,11 +2,10 @@
 
 use super::lane::Float;
 use super::load_store::{Convert, load_colour, load_plainly, store_colour, store_plainly};
-use super::plane::{self, Pictures};
-use super::{axis, disc, gather, point};
+use super::{axis, plane, point};
 use crate::array::{Element, Image, Layout, Region, View, ViewMut, copy};
 use crate::error::Result;
-use crate::plan::{Gather, Node, NodeId, Op, Part, Plan, PlaneKind, Tile};
+use crate::plan::{Node, NodeId, Op, Part, Plan, Tile};
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
@@ -164,17 +163,8 @@ fn compute<S: Simd, W: Working>(
         Op::Store if plan.pixels.stores_plainly() => store_plainly::<S, W>(simd, &sources[0], target),
         Op::Axis(pass) => axis::apply::<S, W>(simd, pass, &sources[0], target)?,
         Op::Point(pass) => point::apply::<S, W>(simd, pass, &sources, target)?,
-        Op::Plane(pass) if let PlaneKind::Stencil { shifts, weights } = &pass.kind => {
-            plane::stencil::<S, W>(simd, shifts, weights, &Pictures::new(pass, &sources[0], target), target)?;
-        }
-        Op::Plane(pass)
-            if let PlaneKind::Disc(disc) = &pass.kind
-                && !disc.varies() =>
-        {
-            disc::of_one_radius::<S, W>(simd, disc, &Pictures::new(pass, &sources[0], target), target)?;
-        }
-        Op::Plane(pass) if let PlaneKind::Gather(Gather::Zoom(zoom)) = &pass.kind => {
-            gather::zoom::apply::<S, W>(simd, zoom, &Pictures::new(pass, &sources[0], target), target)?;
+        Op::Plane(pass) if !pass.kind.needs_floats() => {
+            plane::apply::<S, W>(simd, pass, &sources[0], target)?
         }
         _ => W::compute_in_floats(simd, plan, &node.op, &sources, target)?,
     }
@@ -209,24 +199,7 @@ impl<W: Float + Convert> Working for W {
         match op {
             Op::Load => load_colour::<S, W>(simd, &plan.pixels, sources, target),
             Op::Store => store_colour::<S, W>(simd, &plan.pixels, &sources[0], target),
-            Op::Plane(pass) if let PlaneKind::Disc(disc) = &pass.kind => {
-                let map = sources.get(1).map(|map| (map, pass.axes[0]));
-                disc::of_many_radii::<S, W>(
-                    simd,
-                    disc,
-                    &Pictures::new(pass, &sources[0], target),
-                    map,
-                    target,
-                )?;
-            }
-            Op::Plane(pass) if let PlaneKind::Gather(Gather::Scatter(scatter)) = &pass.kind => {
-                gather::scatter::apply::<S, W>(
-                    simd,
-                    scatter,
-                    &Pictures::new(pass, &sources[0], target),
-                    target,
-                )?;
-            }
+            Op::Plane(pass) => plane::apply_in_floats::<S, W>(simd, pass, sources, target)?,
             _ => unreachable!("every lane type runs the other passes"),
         }
         Ok(())

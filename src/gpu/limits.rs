@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::plan::{Plan, Tile};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-/// lavapipe silently ends an invocation's loops after 65,535 turns. So a gather has a limit, and a long kernel
-/// takes several dispatches of at most this many blocks.
+/// lavapipe silently ends an invocation's loops after 65,535 turns. So a gather has a limit, and a long
+/// kernel takes several dispatches of at most this many blocks.
 const LONGEST_LOOP: usize = 30_000;
 pub const MOST_BLOCKS: usize = 32;
 
@@ -52,8 +52,8 @@ pub(super) fn admit_buffer(adapter: &Adapter, bytes: usize) -> Result<()> {
     let (name, limit) = (&adapter.name, binding_bytes(Some(adapter)));
     if bytes > limit {
         return Err(Error::Device(format!(
-            "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit one \
-             buffer; a NumPy array with device=\"auto\" has no such limit"
+            "this call needs a buffer of {bytes} bytes, and {name} allows {limit}. A DeviceArray must fit \
+             one buffer; a NumPy array with device=\"auto\" has no such limit"
         )));
     }
     Ok(())

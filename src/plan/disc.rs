@@ -98,8 +98,8 @@ impl Disc {
         Scales { window: 1.0 / width, weight: share / line, line }
     }
 
-    /// The worst error, in 8-bit levels, of the largest disc in fixed point. Windows of whole levels are exact
-    /// as long as they can be scaled within the 8 bits of fraction.
+    /// The worst error, in 8-bit levels, of the largest disc in fixed point. Windows of whole levels are
+    /// exact as long as they can be scaled within the 8 bits of fraction.
     pub fn fixed_error(&self) -> f64 {
         let Scales { window, line, .. } = self.scales(Element::Fixed);
         let of_pair = |pair: &WindowPair| 2.0 * FIXED_ROUNDING + 128.0 * pair.pixels * window / FIXED_ONE;

@@ -52,7 +52,8 @@ impl Graph<'_> {
         cross.iter().map(group).collect()
     }
 
-    /// Goes down `levels` and back up. With `every_depth`, the result is the mean of doing so for 1 to `levels`.
+    /// Goes down `levels` and back up. With `every_depth`, the result is the mean of doing so for 1 to
+    /// `levels`.
     fn dual(&mut self, node: NodeId, levels: usize, offset: f64, every_depth: bool) -> Terms {
         if levels == 0 {
             return vec![(node, 1.0)];

@@ -34,7 +34,8 @@ pub const CELL: usize = 32;
 /// Reads at the midpoints of equal steps toward `centre`.
 ///
 /// All pixels of a *cell* make as many reads as its furthest corner needs, so each read is a plain change of
-/// scale, which is separable. Cells are counted from the centre, so a flipped picture gives the flipped result.
+/// scale, which is separable. Cells are counted from the centre, so a flipped picture gives the flipped
+/// result.
 #[derive(Clone, Copy)]
 pub struct Zoom {
     pub centre: [f64; 2],
@@ -47,8 +48,8 @@ impl Zoom {
     /// whole would be too small for fixed point.
     pub const BATCH: usize = 8;
 
-    /// Cuts `pixels` of an axis at the edges of cells. Each piece comes with its cell's furthest distance from
-    /// the centre.
+    /// Cuts `pixels` of an axis at the edges of cells. Each piece comes with its cell's furthest distance
+    /// from the centre.
     pub fn cells(&self, which: usize, pixels: Range<usize>) -> Vec<(Range<usize>, f64)> {
         let half_pixels = (2.0 * self.centre[which]).round_ties_even() as isize;
         let cell = |pixel: usize| (2 * pixel as isize - half_pixels).unsigned_abs() / (2 * CELL);

@@ -21,6 +21,17 @@ pub enum PlaneKind {
     Gather(Gather),
 }
 
+impl PlaneKind {
+    /// Whether every pixel has weights of its own, which fixed point is too coarse to work out.
+    pub fn needs_floats(&self) -> bool {
+        match self {
+            Self::Disc(disc) => disc.varies(),
+            Self::Gather(gather) => matches!(gather, Gather::Scatter(_)),
+            Self::Stencil { .. } => false,
+        }
+    }
+}
+
 impl PlanePass {
     /// Turns a region of the output into what it reads of the padded input, whose shape is given.
     pub(super) fn widen(&self, region: &mut Region, shape: &[usize]) {

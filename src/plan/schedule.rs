@@ -78,20 +78,9 @@ impl Schedule {
     }
 }
 
-/// The x axis of a plan's pass over a plane. A disc groups its pixels from the left edge and the groups
-/// decide the order of its sums, so tiles must start where groups do.
-fn plane_x(plan: &Plan) -> Option<usize> {
-    plan.nodes
-        .iter()
-        .rev()
-        .take(2)
-        .find_map(|node| if let Op::Plane(pass) = &node.op { Some(pass.axes[1]) } else { None })
-}
-
 /// Every way to halve one axis of a tile. Extents are multiples of 64 or powers of two, as suits the engines'
 /// loops.
-fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Dims<usize>> + 'a {
-    let plane_x = plane_x(plan);
+fn halvings(extents: &[usize]) -> impl Iterator<Item = Dims<usize>> {
     (0..extents.len()).filter(|&axis| extents[axis] > 1).filter_map(move |axis| {
         let mut halved = Dims::from_slice(extents);
         halved[axis] = if extents[axis] > 160 {
@@ -99,9 +88,7 @@ fn halvings<'a>(plan: &'a Plan, extents: &'a [usize]) -> impl Iterator<Item = Di
         } else {
             1 << (extents[axis] * 3 / 4).ilog2()
         };
-        let wide_enough = halved[axis..].iter().product::<usize>() >= NARROWEST;
-        (wide_enough && plane_x.is_none_or(|x| axis < x || (axis == x && halved[x] >= NARROWEST)))
-            .then_some(halved)
+        (halved[axis..].iter().product::<usize>() >= NARROWEST).then_some(halved)
     })
 }
 
@@ -115,7 +102,7 @@ fn best_tiling(plan: &Plan, model: &impl CostModel, root: NodeId, kept: &[bool])
     };
     let mut best = stage(plan.nodes[root].shape.clone());
     let mut extents = best.extents.clone();
-    while let Some(next) = halvings(plan, &extents).map(stage).min_by(|a, b| a.time.total_cmp(&b.time))
+    while let Some(next) = halvings(&extents).map(stage).min_by(|a, b| a.time.total_cmp(&b.time))
         && next.time < 2.0 * best.time
     {
         extents = next.extents.clone();
@@ -125,14 +112,14 @@ fn best_tiling(plan: &Plan, model: &impl CostModel, root: NodeId, kept: &[bool])
     }
     // Halos can push a round tile just past a whole number of vectors.
     let first_cut = (0..whole.len()).find(|&axis| best.extents[axis] < whole[axis].len);
-    let Some(axis) = first_cut.filter(|&axis| {
-        best.extents[axis] >= 32 && whole.inner(axis) >= NARROWEST && plane_x(plan).is_none()
-    }) else {
+    let Some(axis) = first_cut.filter(|&axis| best.extents[axis] >= 32 && whole.inner(axis) >= NARROWEST)
+    else {
         return best;
     };
     let mut shorter = best.extents.clone();
     shorter[axis] -= 8;
-    std::cmp::min_by(best, stage(shorter), |a, b| a.time.total_cmp(&b.time))
+    // That may leave a sliver of a tile, which the estimate does not count.
+    Some(stage(shorter)).filter(|shorter| shorter.time < 0.98 * best.time).unwrap_or(best)
 }
 
 /// Grows stages backwards from the result, fusing each node into its readers' stage where that is cheaper.
@@ -191,7 +178,7 @@ fn job_extents(plan: &Plan, working: Element, kept: &[bool]) -> Dims<usize> {
     };
     let (mut bytes, least_work, mut extents) = measure(plan.nodes[plan.result()].shape.clone());
     while bytes > KEPT_BYTES
-        && let Some(next) = halvings(plan, &extents).map(measure).min_by(|a, b| a.1.total_cmp(&b.1))
+        && let Some(next) = halvings(&extents).map(measure).min_by(|a, b| a.1.total_cmp(&b.1))
         && next.1 < 2.0 * least_work
     {
         (bytes, _, extents) = next;

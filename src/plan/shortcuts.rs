@@ -62,8 +62,8 @@ impl Graph<'_> {
         errors[errors.len() - 1]
     }
 
-    /// Fixed point rounds ties up, and weights such as halves and quarters make many. This is what they add on
-    /// average, in 8-bit levels, once the 8 spare bits of a loaded pixel are used up.
+    /// Fixed point rounds ties up, and weights such as halves and quarters make many. This is what they add
+    /// on average, in 8-bit levels, once the 8 spare bits of a loaded pixel are used up.
     pub fn fixed_bias(&self) -> f64 {
         let (mut spare_bits, mut biases) = (Vec::<u32>::new(), Vec::<f64>::new());
         for node in &self.nodes {
@@ -92,9 +92,9 @@ impl Graph<'_> {
             // Window sums add pixels before they weight them, which 16 bits cannot hold.
             Op::Axis(pass) if matches!(pass.taps.form, Form::Window { .. }) => f64::INFINITY,
             Op::Point(PointPass::Knee { .. }) => FIXED_ROUNDING,
+            Op::Plane(pass) if pass.kind.needs_floats() => f64::INFINITY,
             Op::Plane(pass)
                 if let PlaneKind::Disc(disc) = &pass.kind
-                    && !disc.varies()
                     && !reads_fraction =>
             {
                 disc.fixed_error()

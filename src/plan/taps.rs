@@ -10,8 +10,8 @@ use std::sync::Arc;
 /// From this many taps on, a box is cheaper as a window sum than tap by tap.
 pub const WINDOW_TAPS: usize = 33;
 
-/// Sizes with no large common factor make a long table. If it repeats only after more pixels than this, its rows are
-/// worked out tile by tile.
+/// Sizes with no large common factor make a long table. If it repeats only after more pixels than this, its
+/// rows are worked out tile by tile.
 const LONGEST_PERIOD: usize = 1 << 16;
 const SAMPLE_ROWS: usize = 8;
 

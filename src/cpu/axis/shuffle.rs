@@ -1,8 +1,10 @@
 //! Resamples along the contiguous axis: a swizzle brings each lane the element that its next tap reads.
 
 use crate::array::{Element, Rows};
-use crate::cpu::lane::{Lane, MOST_LANES, Picks, Sample, lanes, load, splat, store, vector_starts};
-use crate::cpu::sum::{SourceRows, unroll};
+use crate::cpu::lane::{
+    Lane, MOST_LANES, Picks, Sample, Vector, lanes, load_at, splat, store, vector_starts,
+};
+use crate::cpu::sum::unroll;
 use crate::plan::Taps;
 use fearless_simd::prelude::*;
 use std::ops::Range;
@@ -106,18 +108,17 @@ impl Shuffles {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (lanes, bytes, mut target) = (lanes::<S, W>(), size_of::<Picks<S, W>>(), target);
-                let lines = [&lines[..pitch], &lines[pitch..][..pitch], &lines[2 * pitch..][..pitch], &lines[3 * pitch..][..pitch]];
+                let (bytes, mut target) = (size_of::<Picks<S, W>>(), target);
+                let lines: [_; ABREAST] = std::array::from_fn(|line| &lines[line * pitch..][..pitch]);
                 for (to, steps, shift) in vectors {
                     let mut sums = [splat(simd, W::default()); ABREAST];
-                    for (&start, step) in loads[steps.clone()].iter().zip(table[steps.start * 2 * bytes..].chunks_exact(2 * bytes)) {
-                        let picks = Picks::<S, W>::from_slice(simd, &step[..bytes]);
-                        let weights = Bytes::from_bytes(Picks::<S, W>::from_slice(simd, &step[bytes..]));
+                    let entries = table[steps.start * 2 * bytes..].chunks_exact(2 * bytes);
+                    for (&start, entry) in loads[steps.clone()].iter().zip(entries) {
+                        let picks = Picks::<S, W>::from_slice(simd, &entry[..bytes]);
+                        let weights = Bytes::from_bytes(Picks::<S, W>::from_slice(simd, &entry[bytes..]));
                         unroll!(line < ABREAST => {
-                            let values = load::<S, W, W>(simd, SourceRows::warm(lines[line], *shift, &[]).at(start, 0, lanes));
-                            // Integers need no zeros in their idle lanes, having no NaN.
-                            let picked = if W::ELEMENT == Element::Fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) };
-                            sums[line] = W::add_product(sums[line], picked, weights);
+                            let values = pick::<S, W>(load_at(simd, lines[line], start + shift), picks);
+                            sums[line] = W::add_product(sums[line], values, weights);
                         });
                     }
                     unroll!(line < ABREAST.min(target.count()) => {
@@ -127,4 +128,10 @@ impl Shuffles {
             },
         );
     }
+}
+
+/// Integers have no NaN, so their idle lanes may hold anything.
+#[inline(always)]
+fn pick<S: Simd, W: Lane>(values: Vector<S, W>, picks: Picks<S, W>) -> Vector<S, W> {
+    if W::ELEMENT == Element::Fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) }
 }

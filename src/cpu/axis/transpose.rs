@@ -2,13 +2,14 @@
 
 use crate::array::ViewMut;
 use crate::cpu::lane::{Lane, MOST_LANES, Sample, Vector, lanes, load, splat, store, vector_starts};
+use crate::cpu::sum::unroll;
 use fearless_simd::prelude::*;
 
 /// Repeats a block for each constant below `count`, at most [`MOST_LANES`].
 macro_rules! each_lane {
     ($index:ident < $count:expr => $body:block) => {
-        crate::cpu::sum::unroll!(eighth < $count.div_ceil(8) => {
-            crate::cpu::sum::unroll!(step < $count - 8 * eighth => {
+        unroll!(eighth < $count.div_ceil(8) => {
+            unroll!(step < $count - 8 * eighth => {
                 let $index = (8 * eighth + step) % MOST_LANES;
                 $body
             });
@@ -29,7 +30,7 @@ fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST_LANES]) -> [Vector<S,
 
 #[inline(always)]
 fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
-    crate::cpu::sum::unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
+    unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
     block
 }
 
@@ -59,7 +60,7 @@ pub fn lines_to_lanes<S: Simd, W: Lane, I: Sample<W>>(
                 let mut block = [splat(simd, W::default()); MOST_LANES];
                 each_lane!(lane < lanes => { block[lane] = load(simd, &lines[lane][..len][x..]); });
                 let (block, vectors) = (transposed::<S, W>(block), &mut panel[x * lanes..][..lanes * lanes]);
-                each_lane!(index < lanes => { store::<S, W, W>(block[index], &mut vectors[index * lanes..]); });
+                each_lane!(at < lanes => { store::<S, W, W>(block[at], &mut vectors[at * lanes..]); });
             }
         },
     );

@@ -71,6 +71,10 @@ impl Recording {
 
     fn colour(&mut self, pixels: &Pixels, count: usize, channel_stride: usize) -> Parameters {
         let full_scale = pixels.input.full_scale();
-        parameters![count, channel_stride, full_scale: self.reals([full_scale]), inverse_scale: self.reals([1.0 / full_scale])]
+        parameters![
+            count, channel_stride,
+            full_scale: self.reals([full_scale]),
+            inverse_scale: self.reals([1.0 / full_scale]),
+        ]
     }
 }

@@ -70,12 +70,13 @@ impl<'a, W: Float> Varying<'a, W> {
         for pair in &self.pairs[self.disc.pairs_between(least.to_f64(), most.to_f64())] {
             let (upper, lower) =
                 (load_group(simd, table, pair.places[0]), load_group(simd, table, pair.places[1]));
+            let (until, area) = (splat(simd, pair.until), splat(simd, pair.area));
             unroll!(row < GROUP => {
-                let weight = (radii[row] - pair.from).min(splat(simd, pair.until) - radii[row]).min(pair.most);
+                let weight = (radii[row] - pair.from).min(until - radii[row]).min(pair.most);
                 // A window outside the disc must not pass on its NaN.
-                let counts = weight.simd_gt(zero);
-                sums[row] = counts.select(W::add_product(sums[row], upper[row] + lower[row], weight), sums[row]);
-                areas[row] = counts.select(W::add_product(areas[row], splat(simd, pair.area), weight), areas[row]);
+                let (counts, both) = (weight.simd_gt(zero), upper[row] + lower[row]);
+                sums[row] = counts.select(W::add_product(sums[row], both, weight), sums[row]);
+                areas[row] = counts.select(W::add_product(areas[row], area, weight), areas[row]);
             });
         }
         divided::<S, W>(sums, areas)

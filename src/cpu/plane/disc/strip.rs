@@ -1,10 +1,10 @@
 //! A column of the picture, one vector wide, and the windows around it.
 
 use crate::array::ViewMut;
-use crate::cpu::lane::{Lane, Vector, divide, lanes, load, splat, store, store_some};
-use crate::cpu::plane::Pictures;
+use crate::cpu::lane::{Lane, Vector, divide, lanes, load, load_at, splat, store, store_some, stretch};
+use crate::cpu::plane::pictures::Pictures;
 use crate::cpu::prefetch::prefetch;
-use crate::cpu::sum::{SourceRows, unroll};
+use crate::cpu::sum::unroll;
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub type Group<S, W> = [Vector<S, W>; GROUP];
 #[inline(always)]
 pub fn load_group<S: Simd, W: Lane>(simd: S, values: &[W], first_row: usize) -> Group<S, W> {
     let (lanes, mut group) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
-    let values = SourceRows::warm(values, 0, &[]).at(first_row * lanes, 0, GROUP * lanes);
+    let values = stretch(values, first_row * lanes, GROUP * lanes);
     unroll!(row < GROUP => { group[row] = load::<S, W, W>(simd, &values[row * lanes..]); });
     group
 }
@@ -27,6 +27,13 @@ fn store_group<S: Simd, W: Lane>(group: Group<S, W>, values: &mut [W]) {
     let lanes = lanes::<S, W>();
     let values = &mut values[..GROUP * lanes];
     unroll!(row < GROUP => { store::<S, W, W>(group[row], &mut values[row * lanes..]); });
+}
+
+#[inline(always)]
+pub fn add_products<S: Simd, W: Lane>(mut sums: Group<S, W>, values: Group<S, W>, weight: W) -> Group<S, W> {
+    let weight = splat(sums[0].token(), weight);
+    unroll!(row < GROUP => { sums[row] = W::add_product(sums[row], values[row], weight); });
+    sums
 }
 
 #[inline(always)]
@@ -75,8 +82,8 @@ impl<'a, W: Lane> Strip<'a, W> {
         Self { elements: row, pitch: 0, rows: 0..1, channels: 1, reach, target: 0..0, target_pitch: 0 }
     }
 
-    /// Puts the `count` narrowest windows of a group of source rows in `table`, `line` vectors apart, each times
-    /// `scale`.
+    /// Puts the `count` narrowest windows of a group of source rows in `table`, `line` vectors apart, each
+    /// times `scale`.
     #[inline(never)]
     pub fn grow<S: Simd>(&self, simd: S, group: usize, count: usize, scale: W, table: &mut [W], line: usize) {
         let (channels, middle) = (self.channels, self.reach * self.channels);
@@ -101,9 +108,7 @@ impl<'a, W: Lane> Strip<'a, W> {
                     // Clamping changes nothing, but spares the loop its bounds checks.
                     (left, right) = (left.wrapping_sub(channels).min(last), (right + channels).min(last));
                     unroll!(row < GROUP => {
-                        let source = SourceRows::warm(rows[row], 0, &[]);
-                        let left = load::<S, W, W>(simd, source.at(left, 0, lanes));
-                        let right = load::<S, W, W>(simd, source.at(right, 0, lanes));
+                        let (left, right) = (load_at(simd, rows[row], left), load_at(simd, rows[row], right));
                         windows[row] += W::add_product(W::add_product(zero, left, scale), right, scale);
                     });
                     let end = line.len() - GROUP * lanes;

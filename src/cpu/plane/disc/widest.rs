@@ -1,10 +1,9 @@
 //! Discs of the largest radius. All have the same weights, so a source row mixes its windows once for each
 //! height, and adds that to the outputs above and below. Only those sums stay in the cache.
 
-use super::strip::{GROUP, Group, Strip, divided, load_group};
+use super::strip::{GROUP, Group, Strip, add_products, divided, load_group};
 use crate::array::{Buffer, Element};
 use crate::cpu::lane::{Lane, Vector, lanes, load, splat, store};
-use crate::cpu::sum::unroll;
 use crate::error::Result;
 use crate::plan::Disc;
 use fearless_simd::prelude::*;
@@ -58,19 +57,18 @@ impl<S: Simd, W: Lane> Widest<S, W> {
         simd.vectorize(
             #[inline(always)]
             move || {
-                let (lanes, zero) = (lanes::<S, W>(), splat(simd, W::default()));
+                let (lanes, zeros) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
                 sums.fill(W::default());
                 for group in (0..wanted.len()).filter(|&group| wanted[group]) {
                     strip.grow(simd, group, strip.reach + 1, window_scale, table, GROUP);
                     // Two groups of outputs slide away from the source rows, and each sheds a row a step.
-                    let (own, mut above, mut below) = (margin + group * GROUP - strip.reach, [zero; GROUP], [zero; GROUP]);
+                    let (own, mut above, mut below) = (margin + group * GROUP - strip.reach, zeros, zeros);
                     for (height, windows) in heights.iter().enumerate() {
-                        let mut mixed = [zero; GROUP];
+                        let mut mixed = zeros;
                         for &(first_row, weight) in windows {
-                            let (windows, weight) = (load_group(simd, table, first_row), splat(simd, weight));
-                            unroll!(row < GROUP => { mixed[row] = W::add_product(mixed[row], windows[row], weight); });
+                            mixed = add_products::<S, W>(mixed, load_group(simd, table, first_row), weight);
                         }
-                        unroll!(row < GROUP => { mixed[row] = W::add_product(zero, mixed[row], splat(simd, line_scale)); });
+                        mixed = add_products::<S, W>(zeros, mixed, line_scale);
                         above = [mixed[0], above[0] + mixed[1], above[1] + mixed[2], above[2] + mixed[3]];
                         add_to::<S, W>(above[3], &mut sums[(own + 3 - height) * lanes..]);
                         if height > 0 {

@@ -3,7 +3,7 @@
 use super::strip::{GROUP, load_group};
 use crate::array::{Buffer, View};
 use crate::cpu::lane::{Float, MOST_LANES, lanes, splat, store};
-use crate::cpu::plane::Pictures;
+use crate::cpu::plane::pictures::Pictures;
 use crate::error::Result;
 use crate::plan::Disc;
 use fearless_simd::prelude::*;

@@ -1,11 +1,8 @@
 //! What the passes over a plane share: a padded source and a target, seen as pictures of interleaved rows.
 
-use super::lane::{Lane, lanes};
-use super::sum::{SourceRows, sum_row};
-use crate::array::{Buffer, Region, View, ViewMut};
-use crate::error::Result;
-use crate::plan::{PlanePass, Weights};
-use fearless_simd::prelude::*;
+use crate::array::{Region, View, ViewMut};
+use crate::cpu::lane::Lane;
+use crate::plan::PlanePass;
 use std::ops::Range;
 
 /// Offsets and strides are in elements.
@@ -65,37 +62,4 @@ impl<'a, W: Lane> Pictures<'a, W> {
             })
         })
     }
-}
-
-pub fn stencil<S: Simd, W: Lane>(
-    simd: S,
-    shifts: &[[isize; 2]],
-    weights: &Weights,
-    pictures: &Pictures<W>,
-    target: &mut ViewMut,
-) -> Result<()> {
-    let start =
-        |&[y, x]: &[isize; 2]| (y * pictures.source_pitch as isize + x * pictures.channels as isize) as usize;
-    let (starts, taps): (Vec<usize>, Vec<isize>) = shifts.iter().map(start).zip(0..).unzip();
-    // A row narrower than a vector reads on into the source's spare line.
-    let (width, lanes) = (pictures.width(), lanes::<S, W>());
-    let mut narrow = Buffer::new::<W>(lanes)?;
-    simd.vectorize(
-        #[inline(always)]
-        || {
-            for row in pictures.each_row() {
-                let source = SourceRows::warm(pictures.elements, row.source, &starts);
-                let results = if width < lanes {
-                    &mut narrow.elements_mut()[..lanes]
-                } else {
-                    target.run(row.target.clone())
-                };
-                sum_row::<S, W, W, W>(simd, W::weights(weights), &taps, 0, source, results);
-                if width < lanes {
-                    target.run::<W>(row.target).copy_from_slice(&narrow.elements()[..width]);
-                }
-            }
-        },
-    );
-    Ok(())
 }

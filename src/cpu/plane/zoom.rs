@@ -1,8 +1,8 @@
 //! Within a cell, a read is a change of scale: a shuffle along each row, then a mix of two rows.
 
+use super::pictures::Pictures;
 use crate::array::{Buffer, Element, ViewMut};
 use crate::cpu::lane::{Lane, MOST_LANES, Picks, Vector, lanes, load, picks, splat, store, store_some};
-use crate::cpu::plane::Pictures;
 use crate::cpu::sum::{SourceRows, unroll};
 use crate::error::Result;
 use crate::plan::{CELL, Real, Zoom};
@@ -153,7 +153,9 @@ impl<W: Lane> Block<'_, W> {
         let mut down = Down { rows: [[0; CELL]; 2], weights: [[W::default(); CELL]; 2] };
         down.locate(self.to_centre, along, share);
         let mut across = [Across::new(simd, &strips[0], along, channels); N];
-        unroll!(index < N - 1 => { across[index + 1] = Across::new(simd, &strips[index + 1], along, channels); });
+        unroll!(index < N - 1 => {
+            across[index + 1] = Across::new(simd, &strips[index + 1], along, channels);
+        });
         // One slice of each row serves all the strips, so there is one bounds check.
         let first = across.iter().map(|across| across.start as isize).min().unwrap_or(0) as usize;
         unroll!(index < N => { across[index].start = across[index].start.wrapping_sub(first); });

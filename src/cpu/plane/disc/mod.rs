@@ -7,10 +7,10 @@ mod strip;
 mod varying;
 mod widest;
 
-use super::lane::{Float, Lane, lanes};
-use super::plane::Pictures;
-use super::sum::unroll;
+use super::pictures::Pictures;
 use crate::array::{View, ViewMut};
+use crate::cpu::lane::{Float, Lane, lanes};
+use crate::cpu::sum::unroll;
 use crate::error::Result;
 use crate::plan::Disc;
 use fearless_simd::prelude::*;

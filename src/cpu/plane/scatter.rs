@@ -1,10 +1,10 @@
 //! A read takes two neighbouring pixels from each of two rows. They lie side by side, so for a few channels
 //! one short vector holds both.
 
+use super::pictures::{Pictures, Row};
 use crate::array::{Buffer, ViewMut};
-use crate::cpu::lane::Float;
-use crate::cpu::plane::{Pictures, Row};
-use crate::cpu::sum::{SourceRows, unroll};
+use crate::cpu::lane::{Float, stretch};
+use crate::cpu::sum::unroll;
 use crate::error::{Error, Result};
 use crate::plan::Scatter;
 use fearless_simd::prelude::*;
@@ -39,42 +39,49 @@ impl<W: Float> Reads<W> {
     }
 }
 
-/// Adds `N` reads to each pixel's sums of left and of right neighbours, `stride` apart in `sums`.
+/// Adds `N` reads, each of weight `share`, to the sums of a batch whose first pixel is element `first`. A
+/// pixel's sums are those of its left neighbours, then of its right ones, in whole vectors.
 #[inline(never)]
 fn add<S: Simd, W: Float, const N: usize>(
     simd: S,
     reads: &[Reads<W>; AT_ONCE],
-    (source, pitch): (SourceRows<W>, usize),
-    (channels, share): (usize, W),
+    pictures: &Pictures<W>,
+    first: usize,
+    share: W,
     sums: &mut [[W; LANES]],
-    stride: usize,
 ) {
+    let Pictures { elements, source_pitch, channels, .. } = *pictures;
     simd.vectorize(
         #[inline(always)]
         move || {
-            let (uppers, lowers) = (&source.elements[..source.elements.len() - pitch], &source.elements[pitch..]);
-            for part in 0..stride {
-                let (uppers, lowers) = (SourceRows::warm(uppers, source.base + part * LANES, &[]), SourceRows::warm(lowers, source.base + part * LANES, &[]));
-                let (mut slope, mut level) = (W::Eight::<S>::splat(simd, share), W::Eight::<S>::splat(simd, share));
+            let (uppers, lowers) = (&elements[..elements.len() - source_pitch], &elements[source_pitch..]);
+            let parts = (2 * channels).div_ceil(LANES);
+            for part in 0..parts {
+                // A lane's weight is `level + slope * across`.
+                let [mut slope, mut level] = [W::Eight::<S>::splat(simd, share); 2];
                 for lane in 0..LANES {
                     let is_left = part * LANES + lane < channels;
-                    (slope[lane], level[lane]) = if is_left { (-share, share) } else { (share, W::default()) };
+                    (slope[lane], level[lane]) = if is_left { (-share, share) } else { (share, W::of(0.0)) };
                 }
-                for (index, sums) in (0..BATCH).zip(sums.chunks_mut(stride)) {
+                for (index, sums) in (0..BATCH).zip(sums.chunks_mut(parts)) {
                     let mut sum = W::Eight::<S>::from_slice(simd, &sums[part]);
                     unroll!(read < N => {
-                        let reads = &reads[read];
-                        let upper = W::Eight::<S>::from_slice(simd, uppers.at(reads.places[index] as usize, 0, LANES));
-                        let lower = W::Eight::<S>::from_slice(simd, lowers.at(reads.places[index] as usize, 0, LANES));
-                        let down = reads.down[index];
-                        let mixed = lower.mul_add(down, upper.mul_add(-W::Eight::<S>::splat(simd, down), upper));
-                        sum = mixed.mul_add(slope.mul_add(reads.across[index], level), sum);
+                        let place = (first + part * LANES).wrapping_add(reads[read].places[index] as usize);
+                        let (upper, lower) = (eight(simd, uppers, place), eight(simd, lowers, place));
+                        let down = W::Eight::<S>::splat(simd, reads[read].down[index]);
+                        let mixed = lower.mul_add(down, upper.mul_add(-down, upper));
+                        sum = mixed.mul_add(slope.mul_add(reads[read].across[index], level), sum);
                     });
                     sum.store_slice(&mut sums[part]);
                 }
             }
         },
     );
+}
+
+#[inline(always)]
+fn eight<S: Simd, W: Float>(simd: S, values: &[W], first: usize) -> W::Eight<S> {
+    W::Eight::<S>::from_slice(simd, stretch(values, first, LANES))
 }
 
 pub fn apply<S: Simd, W: Float>(
@@ -86,10 +93,9 @@ pub fn apply<S: Simd, W: Float>(
     // Wider places would not vectorise.
     i32::try_from(pictures.elements.len()).map_err(|_| Error::Memory(size_of_val(pictures.elements)))?;
     let (channels, pitch, zero) = (pictures.channels, pictures.source_pitch, W::default());
-    let (stride, weights) =
-        ((2 * channels).div_ceil(LANES), (channels, W::of(1.0 / f64::from(scatter.reads))));
+    let (parts, share) = ((2 * channels).div_ceil(LANES), W::of(1.0 / f64::from(scatter.reads)));
     let mut reads = [Reads { places: [0; BATCH], down: [zero; BATCH], across: [zero; BATCH] }; AT_ONCE];
-    let mut buffer = Buffer::new::<W>(BATCH * stride * LANES)?;
+    let mut buffer = Buffer::new::<W>(BATCH * parts * LANES)?;
     let sums = buffer.elements_mut::<W>();
     simd.vectorize(
         #[inline(always)]
@@ -97,22 +103,22 @@ pub fn apply<S: Simd, W: Float>(
             for Row { y, source, target: run } in pictures.each_row() {
                 for (number, results) in target.run::<W>(run).chunks_mut(BATCH * channels).enumerate() {
                     let pixel = [y as u32, (pictures.columns.start + number * BATCH) as u32];
-                    let source =
-                        (SourceRows::warm(pictures.elements, source + number * BATCH * channels, &[]), pitch);
-                    let own = &mut sums.as_chunks_mut().0[..results.len() / channels * stride];
+
+                    let own = &mut sums.as_chunks_mut().0[..results.len() / channels * parts];
                     own.fill([zero; LANES]);
                     for first in (0..scatter.reads).step_by(AT_ONCE) {
                         for (read, reads) in (first..scatter.reads).zip(&mut reads) {
                             reads.locate(*scatter, pixel, read, [pitch as i32, channels as i32]);
                         }
-                        match scatter.reads - first {
-                            1 => add::<S, W, 1>(simd, &reads, source, weights, own, stride),
-                            2 => add::<S, W, 2>(simd, &reads, source, weights, own, stride),
-                            3 => add::<S, W, 3>(simd, &reads, source, weights, own, stride),
-                            _ => add::<S, W, AT_ONCE>(simd, &reads, source, weights, own, stride),
-                        }
+                        let add = match scatter.reads - first {
+                            1 => add::<S, W, 1>,
+                            2 => add::<S, W, 2>,
+                            3 => add::<S, W, 3>,
+                            _ => add::<S, W, AT_ONCE>,
+                        };
+                        add(simd, &reads, pictures, source + number * BATCH * channels, share, own);
                     }
-                    join::<S, W>(simd, sums, stride * LANES, channels, results);
+                    join::<S, W>(simd, sums, parts * LANES, channels, results);
                 }
             }
         },
@@ -126,9 +132,7 @@ fn join<S: Simd, W: Float>(simd: S, sums: &[W], stride: usize, channels: usize, 
     let (mut from, mut to) = (0, 0);
     // Each pixel overwrites the spare lanes of the one before.
     while channels <= LANES && to + LANES <= results.len() {
-        let sums = SourceRows::warm(sums, from, &[]);
-        let (left, right) = (sums.at(0, 0, LANES), sums.at(0, channels, LANES));
-        (W::Eight::<S>::from_slice(simd, left) + W::Eight::<S>::from_slice(simd, right))
+        (eight(simd, sums, from) + eight(simd, sums, from + channels))
             .store_slice(&mut results[to..][..LANES]);
         (from, to) = (from + stride, to + channels);
     }
