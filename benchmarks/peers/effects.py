@@ -136,15 +136,19 @@ def grainy(height: int, width: int, radius: int, faithful: bool = False) -> Filt
     """Four reads through maps that are already made: of the nearest pixel, or faithfully linear."""
     pixels = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.int16) for n in (width, height))))
     rng, shape = np.random.default_rng(0), (height + 3, width, 2)
-    scatter: Array = rng.integers(-radius, radius + 1, shape, "i2")
-    if faithful:
-        scatter = rng.uniform(-radius, radius, shape).astype(np.float32)
-    maps = [pixels + scatter[k : k + height] for k in range(4)]
+    scatter = rng.uniform(-radius, radius, shape).astype(np.float32)
+    places = (pixels + scatter[k : k + height] for k in range(4))
+    # Whole pixels and a table of fractions, which is the form that OpenCV reads fastest.
+    maps = [
+        cv2.convertMaps(x, y, cv2.CV_16SC2, nninterpolation=not faithful)
+        for x, y in map(cv2.split, places)
+    ]
     reading = cv2.INTER_LINEAR if faithful else cv2.INTER_NEAREST
 
     def effect(image: Array) -> Array:
         a, b, c, d = (
-            cv2.remap(image, xy, np.empty(0), reading, borderMode=cv2.BORDER_REFLECT) for xy in maps
+            cv2.remap(image, whole, fractions, reading, borderMode=cv2.BORDER_REFLECT)
+            for whole, fractions in maps
         )
         return mix(mix(a, b, 0.5), mix(c, d, 0.5), 0.5)
 

@@ -92,12 +92,12 @@ impl CpuCost {
 /// For each vector of outputs.
 fn plane_steps(pass: &PlanePass, shape: &[usize], region: &Region, lanes: f64) -> f64 {
     let (work, [rows, columns]) = (pass.work(shape), pass.axes.map(|axis| region[axis].len as f64));
-    match pass.kind {
+    match &pass.kind {
         PlaneKind::Stencil { .. } => 3.0 * work,
         // Windows are grown for the rows above and below the tile too.
-        PlaneKind::Disc(_) => {
-            let reach = pass.padding[0] as f64;
-            20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)
+        PlaneKind::Disc(disc) => {
+            let reach = disc.reach() as f64;
+            (20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)) * if disc.varies() { 1.6 } else { 1.1 }
         }
         // Each edge of the tile cuts through cells, which then cost their setup twice.
         PlaneKind::Gather(Gather::Zoom(_)) => 10.0 + work * (1.0 + 8.0 / rows + 8.0 / columns),
