@@ -112,6 +112,6 @@ fn disc(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         workgroupBarrier();
     }
     if i32(local) < pixels {
-        write_pixel(first + thread * p.channels, sum / (area * headroom));
+        write_pixel(first + thread * p.channels, finite_quotient(sum, area * headroom));
     }
 }

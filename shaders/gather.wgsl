@@ -12,8 +12,11 @@ fn jitter(pixel: vec2<i32>, read: i32) -> vec2<Real> {
     return vec2<Real>(stir(first ^ (first >> vec3(16u))).yx >> vec2(8u)) * 0x1p-23 - 1.0;
 }
 
-fn between(a: Pixel, b: Pixel, t: Real) -> Pixel {
-    return a * (1.0 - t) + b * t;
+// Reads are summed at half their size, or rounding could overflow the largest floats.
+const HEADROOM: Real = 0.5;
+
+fn between(a: Pixel, b: Pixel, t: Real, total: Real) -> Pixel {
+    return a * (total - t * total) + b * (t * total);
 }
 
 // A neighbour of no weight is not read.
@@ -23,8 +26,8 @@ fn linear_read(own: i32, offset: vec2<Real>) -> Pixel {
     let at = own + i32(whole.x) * source_pitch() + i32(whole.y) * p.channels;
     let below = select(0, source_pitch(), t.x > 0.0);
     let beside = at + select(0, p.channels, t.y > 0.0);
-    let left = between(read_pixel(at), read_pixel(at + below), t.x);
-    return between(left, between(read_pixel(beside), read_pixel(beside + below), t.x), t.y);
+    let left = between(read_pixel(at), read_pixel(at + below), t.x, HEADROOM);
+    return between(left, between(read_pixel(beside), read_pixel(beside + below), t.x, HEADROOM), t.y, 1.0);
 }
 
 @compute @workgroup_size(THREADS)
@@ -49,5 +52,5 @@ fn gather(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_ind
         }
         sum += linear_read(place.own, offset) * share;
     }
-    write_pixel(index, sum);
+    write_pixel(index, finite_quotient(sum, HEADROOM));
 }

@@ -11,6 +11,18 @@ fn read_pixel(at: i32) -> Pixel {
     return pixel;
 }
 
+// The mean, from a sum that was scaled down to keep it finite. Rounding must not carry it past the largest
+// float.
+fn finite_quotient(sum: Pixel, divisor: Real) -> Pixel {
+    var mean = sum / divisor;
+    for (var channel = 0; channel < PER_THREAD; channel++) {
+        if !is_nan(sum[channel]) && abs(sum[channel]) <= REAL_MAX {
+            mean[channel] = clamp(mean[channel], -REAL_MAX, REAL_MAX);
+        }
+    }
+    return mean;
+}
+
 fn write_pixel(at: i32, pixel: Pixel) {
     for (var channel = 0; channel < PER_THREAD; channel++) {
         output[at + channel] = pixel[channel];

@@ -17,7 +17,8 @@ fn input(which: i32, index: i32) -> Real {
 
 fn knee(value: Real, threshold: Real) -> Real {
     let eased = clamp(value - 0.5 * threshold, 0.0, threshold);
-    let soft = select(0.0, 0.5 * eased * eased / threshold, threshold > 0.0);
+    let has_inverse = threshold > 4.0 / REAL_MAX;
+    let soft = select(0.0, 0.5 * eased * eased / threshold, has_inverse);
     return select(max(value - threshold, soft), value, is_nan(value));
 }
 

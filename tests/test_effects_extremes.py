@@ -9,7 +9,7 @@ from reference.images import harsh_patterns, noise, photograph
 
 # Each is near the largest size that still runs in fixed point, or just past it.
 EIGHT_BIT = [
-    *[("bokeh", {"radius": radius}) for radius in (2.6, 15.5, 31.5, 57, 64)],
+    *[("bokeh", {"radius": radius}) for radius in (3.6, 15.5, 31.5, 57, 64)],
     ("bokeh", {"radius": 9, "mode": "constant", "cval": 100.5}),
     *[("radial", {"strength": strength}) for strength in (0.01, 0.06, 0.1, 0.5)],
     ("radial", {"strength": 1, "center": (-1, 2)}),
@@ -64,8 +64,9 @@ def test_nan_reaches_only_where_light_would(engine, name, options):
 
 
 @pytest.mark.parametrize(("name", "options"), PER_PIXEL, ids=describe)
-def test_a_no_data_value_does_not_overflow(engine, name, options):
-    image = np.full((30, 44), -3.4e38, "f4")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_no_data_value_does_not_overflow(engine, dtype, name, options):
+    image = np.full((30, 44), np.finfo(dtype).min)
     result = engine.run(getattr(gblur.effects, name), image, **options)
     np.testing.assert_allclose(result, image, rtol=1e-5)
 
@@ -91,3 +92,19 @@ def test_radial_is_close_to_the_unbroken_line(engine):
         ).max()
         < 1
     )
+
+
+@pytest.mark.parametrize(("name", "options"), PER_PIXEL, ids=describe)
+def test_infinity_stays_infinite(engine, name, options):
+    image = noise((41, 57))
+    image[9, 44] = np.inf
+    result = engine.run(getattr(gblur.effects, name), image, **options)
+    assert np.isposinf(result).any()
+    assert not np.isnan(result).any()
+
+
+@pytest.mark.parametrize(("dtype", "threshold"), [("u1", 1e-44), ("f4", 1e-40), ("f8", 1e-310)])
+def test_a_vanishing_threshold_is_as_good_as_none(engine, dtype, threshold):
+    image = noise((21, 34), dtype)
+    results = [engine.run(gblur.effects.bloom, image, t) for t in (threshold, 0)]
+    np.testing.assert_allclose(*results, rtol=1e-6)

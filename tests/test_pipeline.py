@@ -159,3 +159,11 @@ def test_weights_that_make_many_ties_do_not_brighten(engine, kernel, iterations)
     options = {"kernel": kernel, "iterations": iterations, "mode": "nearest"}
     error = engine.blur(image, **options) - engine.exact(by_shader, image, **options).values
     assert abs(error.mean()) <= MEAN_LEVELS
+
+
+def test_many_long_rows_whose_table_is_made_in_parts(cpu):
+    """The sizes share only a factor of 2, so a part of the table spans the end of a period."""
+    row = noise((1, 131074))
+    options = {"downsample": 4, "axes": 1}
+    result = cpu.blur(np.repeat(row, 64, 0), **options)
+    assert (result == cpu.blur(row, **options)).all()

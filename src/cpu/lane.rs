@@ -13,7 +13,7 @@ pub trait Sample<W>: Pod {
 }
 
 /// `i16` (see [`Element::Fixed`]), `f32` or `f64`.
-pub trait Lane: Sample<Self> + SimdElement + std::ops::Div<Output = Self> {
+pub trait Lane: Sample<Self> + SimdElement {
     const ELEMENT: Element;
     /// Element types that an axis pass converts as it goes, and the Rust type of each. A lane type with fewer
     /// than two names itself.
@@ -69,10 +69,13 @@ pub fn splat<S: Simd, W: Lane>(simd: S, value: W) -> Vector<S, W> {
     <Vector<S, W> as SimdBase<S>>::splat(simd, value)
 }
 
+/// [`Real::finite_quotient`] of each lane. Only floats are ever divided.
 #[inline(always)]
-pub fn divide<S: Simd, W: Lane>(mut vector: Vector<S, W>, divisors: Vector<S, W>) -> Vector<S, W> {
-    vector.as_mut_slice().iter_mut().zip(divisors.as_slice()).for_each(|(lane, &divisor)| *lane /= divisor);
-    vector
+pub fn divide<S: Simd, W: Lane>(mut sums: Vector<S, W>, divisors: Vector<S, W>) -> Vector<S, W> {
+    for (sum, divisor) in sums.as_mut_slice().iter_mut().zip(divisors.as_slice()) {
+        *sum = W::from_real(sum.to_real().finite_quotient(divisor.to_real()));
+    }
+    sums
 }
 
 /// For each byte of a vector, the byte that a swizzle takes it from.

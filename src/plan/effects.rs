@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Up to this radius a disc has so few pixels that adding them one by one is fastest.
-const SMALL_DISC: f64 = 2.5;
+const SMALL_DISC: f64 = 3.5;
 
 /// The mean of two linear reads, `offset` source pixels to either side.
 fn either_side(scale: Scale, output: usize, offset: f64) -> Kernel {
@@ -101,7 +101,8 @@ pub fn bloom(canvas: &Canvas, threshold: f64, intensity: f64, levels: usize) -> 
 pub fn knee<R: super::Real>(value: R, threshold: R) -> R {
     let (zero, excess) = (R::of(0.0), value - threshold);
     let eased = (excess + threshold * R::of(0.5)).clip(zero, threshold);
-    let soft = eased * eased * if threshold > zero { R::of(0.5) / threshold } else { zero };
+    let has_inverse = threshold * R::MAX > R::of(4.0);
+    let soft = eased * eased * if has_inverse { R::of(0.5) / threshold } else { zero };
     if excess > soft { excess } else { soft }
 }
 

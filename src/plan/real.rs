@@ -28,6 +28,13 @@ pub trait Real:
     /// `self.powf(exponent)` within 5%, for a positive number and a small negative exponent.
     fn rough_power(self, exponent: f64) -> Self;
 
+    /// The mean, from a sum that was scaled down to keep it finite. Rounding must not carry it past `MAX`.
+    #[inline(always)]
+    fn finite_quotient(self, divisor: Self) -> Self {
+        let mean = (self / divisor).clip(-Self::MAX, Self::MAX);
+        if self.abs() <= Self::MAX { mean } else { self }
+    }
+
     /// Keeps NaN, and compiles to two SIMD instructions.
     #[inline(always)]
     fn clip(self, low: Self, high: Self) -> Self {

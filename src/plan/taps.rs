@@ -142,6 +142,8 @@ impl Taps {
     #[inline(always)]
     pub fn rows_from(&self, first: usize) -> impl Iterator<Item = (Range<usize>, isize)> {
         let (held, first) = (self.weights.row_count(), if self.rows == 1 { 0 } else { first % self.rows });
+        // A part of a table may run on into the next period.
+        let first = if first < self.first_row { first + self.rows } else { first };
         let mut row = first - self.first_row;
         let mut shift = -self.reach.start - if first == 0 { 0 } else { self.centre(first) };
         std::iter::repeat_with(move || {

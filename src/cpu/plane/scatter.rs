@@ -14,13 +14,15 @@ const BATCH: usize = 64;
 /// Reads that a pixel adds up in a register.
 const AT_ONCE: usize = 4;
 const LANES: usize = 8;
+/// Reads are summed at half their size, or rounding could overflow the largest floats.
+const HEADROOM: f64 = 0.5;
 
 /// One read for each pixel of a batch.
 #[derive(Clone, Copy)]
 struct Reads<W> {
     /// Elements from the batch's first pixel to the upper left neighbour.
     places: [i32; BATCH],
-    /// The shares of the lower row and of the right pixel.
+    /// The lower row's share of [`HEADROOM`], and the right pixel's of 1.
     down: [W; BATCH],
     across: [W; BATCH],
 }
@@ -34,7 +36,7 @@ impl<W: Float> Reads<W> {
             let (down, across) = (radius * W::of(down.into()), radius * W::of(across.into()));
             let (y, x) = (down.floor(), across.floor());
             self.places[index] = y.to_whole() * pitch + (x.to_whole() + index as i32) * channels;
-            (self.down[index], self.across[index]) = (down - y, across - x);
+            (self.down[index], self.across[index]) = ((down - y) * W::of(HEADROOM), across - x);
         }
     }
 }
@@ -56,6 +58,7 @@ fn add<S: Simd, W: Float, const N: usize>(
         move || {
             let (uppers, lowers) = (&elements[..elements.len() - source_pitch], &elements[source_pitch..]);
             let parts = (2 * channels).div_ceil(LANES);
+            let headroom = W::Eight::<S>::splat(simd, W::of(HEADROOM));
             for part in 0..parts {
                 // A lane's weight is `level + slope * across`.
                 let [mut slope, mut level] = [W::Eight::<S>::splat(simd, share); 2];
@@ -69,7 +72,7 @@ fn add<S: Simd, W: Float, const N: usize>(
                         let place = (first + part * LANES).wrapping_add(reads[read].places[index] as usize);
                         let (upper, lower) = (eight(simd, uppers, place), eight(simd, lowers, place));
                         let down = W::Eight::<S>::splat(simd, reads[read].down[index]);
-                        let mixed = lower.mul_add(down, upper.mul_add(-down, upper));
+                        let mixed = lower.mul_add(down, upper * (headroom - down));
                         sum = mixed.mul_add(slope.mul_add(reads[read].across[index], level), sum);
                     });
                     sum.store_slice(&mut sums[part]);
@@ -119,6 +122,7 @@ pub fn apply<S: Simd, W: Float>(
                         add(simd, &reads, pictures, source + number * BATCH * channels, share, own);
                     }
                     join::<S, W>(simd, sums, parts * LANES, channels, results);
+                    results.iter_mut().for_each(|mean| *mean = mean.finite_quotient(W::of(HEADROOM)));
                 }
             }
         },

@@ -12,6 +12,11 @@ use std::ops::Range;
 /// Strips that go down a cell together.
 const ABREAST: usize = 3;
 
+/// Floats are summed at half their size, or rounding could overflow the largest.
+const fn headroom<W: Lane>() -> f64 {
+    if matches!(W::ELEMENT, Element::Fixed) { 1.0 } else { 0.5 }
+}
+
 /// Elements of the output rows that one vector covers.
 struct Strip<W: Lane> {
     elements: Range<usize>,
@@ -52,7 +57,7 @@ impl<S: Simd, W: Lane> Across<S, W> {
         let first = (strip.to_centre[0] * along).floor();
         for (lane, place) in places[..lanes::<S, W>()].iter_mut().enumerate() {
             let offset = strip.to_centre[lane] * along;
-            [weights[0][lane], weights[1][lane]] = W::split(1.0, offset - offset.floor());
+            [weights[0][lane], weights[1][lane]] = W::split(headroom::<W>(), offset - offset.floor());
             *place = (offset.floor() - first).to_whole() * channels as i32 + lane as i32;
             least = least.min(*place);
         }
@@ -134,6 +139,12 @@ impl<W: Lane> Block<'_, W> {
                         );
                         store::<S, W, W>(zero, sum);
                     }
+                }
+                if headroom::<W>() < 1.0 {
+                    let headroom = Real::of(headroom::<W>());
+                    means
+                        .iter_mut()
+                        .for_each(|mean| *mean = W::from_real(mean.to_real().finite_quotient(headroom)));
                 }
             },
         );

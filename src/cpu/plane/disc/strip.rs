@@ -77,9 +77,26 @@ impl<'a, W: Lane> Strip<'a, W> {
         })
     }
 
-    /// A strip whose rows are all `row`.
+    /// One group of outputs, whose source rows are all `row`.
     pub fn repeating(row: &'a [W], reach: usize) -> Self {
-        Self { elements: row, pitch: 0, rows: 0..1, channels: 1, reach, target: 0..0, target_pitch: 0 }
+        Self {
+            elements: row,
+            pitch: 0,
+            rows: 0..GROUP + 2 * reach,
+            channels: 1,
+            reach,
+            target: 0..0,
+            target_pitch: 0,
+        }
+    }
+
+    /// How far the wanted outputs lie above or below a group of source rows.
+    #[inline(always)]
+    pub fn heights(&self, group: usize) -> Range<usize> {
+        let (top, bottom) = (group * GROUP, group * GROUP + GROUP - 1);
+        let (first, last) = (self.rows.start + self.reach, self.rows.end - 1 - self.reach);
+        let nearest = first.saturating_sub(bottom).max(top.saturating_sub(last));
+        nearest..bottom.saturating_sub(first).max(last.saturating_sub(top)) + 1
     }
 
     /// Puts the `count` narrowest windows of a group of source rows in `table`, `line` vectors apart, each

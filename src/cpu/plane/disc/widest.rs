@@ -9,7 +9,7 @@ use crate::plan::Disc;
 use fearless_simd::prelude::*;
 
 pub struct Widest<S: Simd, W: Lane> {
-    /// For each height, the first row of each window in `table`, and its weight.
+    /// For each height, the first row of each window in `table`, ascending, and its weight.
     heights: Vec<Vec<(usize, W)>>,
     table: Buffer,
     /// Output row `y` is vector `y + margin`.
@@ -60,10 +60,13 @@ impl<S: Simd, W: Lane> Widest<S, W> {
                 let (lanes, zeros) = (lanes::<S, W>(), [splat(simd, W::default()); GROUP]);
                 sums.fill(W::default());
                 for group in (0..wanted.len()).filter(|&group| wanted[group]) {
-                    strip.grow(simd, group, strip.reach + 1, window_scale, table, GROUP);
+                    let reached = strip.heights(group);
+                    let widest = heights.get(reached.start).and_then(|windows| windows.last());
+                    let Some((last_row, _)) = widest else { continue };
+                    strip.grow(simd, group, last_row / GROUP + 1, window_scale, table, GROUP);
                     // Two groups of outputs slide away from the source rows, and each sheds a row a step.
                     let (own, mut above, mut below) = (margin + group * GROUP - strip.reach, zeros, zeros);
-                    for (height, windows) in heights.iter().enumerate() {
+                    for (height, windows) in reached.clone().zip(&heights[reached.start..]) {
                         let mut mixed = zeros;
                         for &(first_row, weight) in windows {
                             mixed = add_products::<S, W>(mixed, load_group(simd, table, first_row), weight);
