@@ -14,8 +14,6 @@ use std::sync::{Arc, Mutex};
 /// nanoseconds.
 const GPU_MARGIN: f64 = 1.1;
 const SHORTEST_GPU_CALL: f64 = 1e6;
-/// In a stream one frame's transfers hide behind another's, and the start is shared by all.
-const STREAM_MARGIN: f64 = 0.7;
 const CACHED_SCHEDULES: usize = 8;
 
 /// Makes `Auto` take any adapter, so that tests reach its way back to the CPU without a real GPU.
@@ -24,8 +22,6 @@ pub static PREFER_GPU: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Request {
     Auto,
-    /// `Auto` for a frame of a stream.
-    Stream,
     Cpu,
     Gpu,
     /// An index into [`adapters::all`].
@@ -89,8 +85,7 @@ impl ScheduledPlan {
     pub fn choose(&self, request: Request, scattered: bool) -> Result<Choice> {
         let adapter = match request {
             Request::Cpu => None,
-            Request::Auto => self.faster_adapter(GPU_MARGIN),
-            Request::Stream => self.faster_adapter(STREAM_MARGIN),
+            Request::Auto => self.faster_adapter(),
             _ => Some(request.adapter()?),
         };
         adapter.map_or(Ok(()), |adapter| adapter.check_precision(self.plan.precision == Element::F64))?;
@@ -102,7 +97,7 @@ impl ScheduledPlan {
         Ok(Choice { adapter, schedule: self.schedule(model) })
     }
 
-    fn faster_adapter(&self, margin: f64) -> Option<&'static Adapter> {
+    fn faster_adapter(&self) -> Option<&'static Adapter> {
         let can_run = |adapter: &&Adapter| {
             adapter.is_healthy() && adapter.check_precision(self.plan.precision == Element::F64).is_ok()
         };
@@ -111,7 +106,7 @@ impl ScheduledPlan {
         }
         let cpu_time = self.schedule(Model::Cpu(CpuCost::new(false))).time();
         let wins =
-            |adapter| self.schedule(Model::Gpu(GpuCost::new(adapter, false))).time() * margin < cpu_time;
+            |adapter| self.schedule(Model::Gpu(GpuCost::new(adapter, false))).time() * GPU_MARGIN < cpu_time;
         // Even listing the adapters is slow, so first ask whether any could win.
         if cpu_time < SHORTEST_GPU_CALL || !wins(None) {
             return None;

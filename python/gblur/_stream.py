@@ -26,8 +26,7 @@ def stream(frames: Iterable[Any], *args: Any, **kwargs: Any) -> Iterator[Any]:
     """Lazily yields `blur(frame, ...)` for each frame, in order.
 
     On a GPU, upload, work and download overlap, so `frames` is read up to two frames ahead. Each
-    is copied as it arrives: a source may reuse its buffer. Thanks to the overlap, "auto" takes the
-    GPU for some frames that `blur` would leave to the CPU.
+    is copied as it arrives: a source may reuse its buffer.
 
     >>> frames = (np.full((4, 4), level, np.uint8) for level in range(3))
     >>> [int(frame[0, 0]) for frame in gblur.stream(frames, radius=2)]
@@ -69,7 +68,7 @@ def _start(frame: Any, call: Call, device: str | Device | None) -> Callable[[], 
     setup, request = set_up(frame, call, None, masked=False), requested(device)
     if call.options.nan_policy == "raise" or setup.dtype.kind == "c":
         return None
-    adapter = setup.plan.adapter("stream" if request == "auto" else request)
+    adapter = setup.plan.adapter(request)
     if adapter is None:
         return None
     gpu = Device("", "gpu", adapter)

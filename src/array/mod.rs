@@ -10,6 +10,6 @@ mod view;
 pub use buffer::{Buffer, Image};
 pub use copy::{copy, copy_threaded};
 pub use element::Element;
-pub use layout::Layout;
+pub use layout::{LONG_RUN, Layout};
 pub use region::{Dims, Grid, Region, Span};
 pub use view::{Rows, View, ViewMut};

@@ -3,10 +3,10 @@
 //! The constants describe a typical recent core. They are never measured at run time, so choices repeat.
 
 use super::axis::route::{Route, packs, shuffle_steps};
-use super::level;
+use super::{fuse, level};
 use crate::array::{Element, Region};
 use crate::plan::schedule::CostModel;
-use crate::plan::{AxisPass, Form, Gather, NodeId, Op, Plan, PlaneKind, PlanePass, Source, Tile};
+use crate::plan::{AxisPass, Form, Gather, NodeId, Op, Part, Plan, PlaneKind, PlanePass, Source, Tile};
 use crate::threads;
 
 /// Times are in nanoseconds. A *step* is one vector multiply-add with its operands at hand.
@@ -89,6 +89,12 @@ impl CpuCost {
     }
 }
 
+/// Whether a pass between the first and the last of a tile will probably need no array.
+fn is_fused(plan: &Plan, tile: &Tile, part: &Part) -> bool {
+    let is_at_an_end = matches!(plan.nodes[part.node].op, Op::Load) || part.node + 1 == plan.result();
+    (plan.pixels.stores_plainly() && is_at_an_end) || fuse::on_demand(plan, tile, part).is_some()
+}
+
 /// For each vector of outputs.
 fn plane_steps(pass: &PlanePass, shape: &[usize], region: &Region, lanes: f64) -> f64 {
     let (work, [rows, columns]) = (pass.work(shape), pass.axes.map(|axis| region[axis].len as f64));
@@ -97,10 +103,10 @@ fn plane_steps(pass: &PlanePass, shape: &[usize], region: &Region, lanes: f64) -
         // Windows are grown for the rows above and below the tile too.
         PlaneKind::Disc(disc) => {
             let reach = disc.reach() as f64;
-            (20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)) * if disc.varies() { 1.6 } else { 1.1 }
+            (20.0 + reach * (3.0 + 2.5 * (rows + 2.0 * reach) / rows)) * if disc.varies() { 2.0 } else { 1.2 }
         }
         // Each edge of the tile cuts through cells, which then cost their setup twice.
-        PlaneKind::Gather(Gather::Zoom(_)) => 10.0 + work * (1.0 + 8.0 / rows + 8.0 / columns),
+        PlaneKind::Gather(Gather::Zoom(_)) => 10.0 + 1.4 * work * (1.0 + 8.0 / rows + 8.0 / columns),
         PlaneKind::Gather(Gather::Scatter(_)) => {
             0.8 * (work + 4.0) * lanes / region.inner(pass.axes[1]).min(4) as f64
         }
@@ -133,9 +139,7 @@ impl CostModel for CpuCost {
                     compute += elements * SCATTERED_ELEMENT;
                     largest = largest.max(bytes);
                 }
-            } else if !plan.pixels.stores_plainly()
-                || !(matches!(op, Op::Load) || part.node + 1 == plan.result())
-            {
+            } else if !is_fused(plan, tile, part) {
                 (scratch, largest) = (scratch + bytes, largest.max(bytes));
             }
         }

@@ -2,6 +2,7 @@
 
 mod axis;
 mod cost;
+mod fuse;
 mod lane;
 pub mod level;
 mod load_store;

@@ -1,5 +1,6 @@
 //! Passes that work on each element by itself. They convert from and to any type as they go.
 
+use super::axis::{OnDemand, even_parts};
 use super::lane::{Lane, lanes, load, splat, store};
 use super::load_store::{Convert, contiguous_from};
 use super::prefetch::prefetch_run;
@@ -7,39 +8,57 @@ use super::sum::unroll;
 use crate::array::{Buffer, Element, View, ViewMut};
 use crate::error::Result;
 use crate::plan::effects::knee;
-use crate::plan::{MAX_INPUTS, Pattern, PointPass, Real, Weights};
+use crate::plan::{AxisPass, MAX_INPUTS, Pattern, PointPass, Real, Weights};
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
 /// Elements that are combined at a time: a multiple of four of any vector, and of any pattern.
 const GROUP: usize = 128;
-/// Elements that are converted at a time.
-const CHUNK: usize = 24 * GROUP;
+/// About how many elements are read and written at a time.
+const CHUNK: usize = 8 * GROUP;
 
 type Group<W> = [W; GROUP];
 
+enum Input<'a, W> {
+    /// With the start of each run.
+    Stored(&'a View<'a>, Vec<usize>),
+    OnDemand(OnDemand<'a, W>),
+}
+
+/// A source that has a pass in `unmade` is that pass's own source.
 pub fn apply<S: Simd, W: Convert>(
     simd: S,
     pass: &PointPass,
     sources: &[View],
+    unmade: &[Option<&AxisPass>],
     target: &mut ViewMut,
 ) -> Result<()> {
-    let from = contiguous_from(sources, target);
-    let starts: Vec<Vec<usize>> = sources.iter().map(|source| source.layout.offsets(0..from)).collect();
-    let mut buffer = Buffer::new::<W>((MAX_INPUTS + 1) * CHUNK)?;
-    let (spare_results, spares) = buffer.elements_mut::<W>().split_at_mut(CHUNK);
-    for (number, run) in target.layout.runs(from).enumerate() {
-        for skipped in (0..run.len()).step_by(CHUNK) {
-            let (len, mut values) = (CHUNK.min(run.len() - skipped), [&[][..]; MAX_INPUTS]);
-            for (which, spare) in spares.chunks_mut(CHUNK).enumerate().take(sources.len()) {
-                if let Some(next) = starts[which].get(number + 1) {
-                    prefetch_run(&sources[which], next + skipped, len);
-                }
-                let first = starts[which][number] + skipped;
-                values[which] = groups(simd, &sources[which], first..first + len, spare);
+    let from =
+        unmade.iter().flatten().map(|pass| pass.axis + 1).fold(contiguous_from(sources, target), usize::max);
+    let (region, runs) = (&target.layout.region, target.layout.offsets(0..from));
+    let inputs: Vec<_> = sources
+        .iter()
+        .zip(unmade)
+        .map(|(source, pass)| match pass {
+            Some(pass) => Input::OnDemand(OnDemand::new(pass, source, region, from)),
+            None => Input::Stored(source, source.layout.offsets(0..from)),
+        })
+        .collect();
+    let (run_len, room) = (region.size_of(from..region.len()), CHUNK + 2 * GROUP);
+    let mut buffer = Buffer::new::<W>((MAX_INPUTS + 1) * room)?;
+    let (spare_results, spares) = buffer.elements_mut::<W>().split_at_mut(room);
+    let chunks: Vec<_> = even_parts(0..run_len, run_len.div_ceil(CHUNK), GROUP).collect();
+    // Rows made on demand share their sources, which stay in the nearest cache only within a narrow strip.
+    for strip in chunks.chunks(if unmade.iter().any(Option::is_some) { 1 } else { chunks.len() }) {
+        for (number, chunk) in
+            (0..runs.len()).flat_map(|number| strip.iter().map(move |chunk| (number, chunk)))
+        {
+            let (len, mut values) = (chunk.len(), [&[][..]; MAX_INPUTS]);
+            for ((input, spare), values) in inputs.iter().zip(spares.chunks_mut(room)).zip(&mut values) {
+                *values = input.groups(simd, number, chunk, spare);
             }
             let (values, padded) = (&values[..sources.len()], len.next_multiple_of(GROUP));
-            let part = run.start + skipped..run.start + skipped + len;
+            let part = runs[number] + chunk.start..runs[number] + chunk.end;
             if target.layout.element == W::ELEMENT && len == padded {
                 combine(simd, pass, values, target.run(part).as_chunks_mut().0);
             } else {
@@ -51,22 +70,34 @@ pub fn apply<S: Simd, W: Convert>(
     Ok(())
 }
 
-/// Whole groups that start with `run`: where they lie if they can be, else converted into `spare`.
-#[inline(always)]
-fn groups<'a, S: Simd, W: Convert>(
-    simd: S,
-    source: &View<'a>,
-    run: Range<usize>,
-    spare: &'a mut [W],
-) -> &'a [Group<W>] {
-    let padded = run.len().next_multiple_of(GROUP);
-    if source.layout.element == W::ELEMENT
-        && let Some(values) = source.elements().get(run.start..run.start + padded)
-    {
-        return values.as_chunks().0;
+impl<W: Convert> Input<'_, W> {
+    /// Whole groups that start with a chunk of a run: where they lie if they can be, else in `spare`.
+    #[inline(always)]
+    fn groups<'a, S: Simd>(
+        &'a self,
+        simd: S,
+        run: usize,
+        chunk: &Range<usize>,
+        spare: &'a mut [W],
+    ) -> &'a [Group<W>] {
+        let (len, padded) = (chunk.len(), chunk.len().next_multiple_of(GROUP));
+        match self {
+            Self::OnDemand(rows) => rows.read(simd, run, chunk.start, &mut spare[..len]),
+            Self::Stored(source, starts) => {
+                if let Some(next) = starts.get(run + 1) {
+                    prefetch_run(source, next + chunk.start, len);
+                }
+                let first = starts[run] + chunk.start;
+                if source.layout.element == W::ELEMENT
+                    && let Some(values) = source.elements().get(first..first + padded)
+                {
+                    return values.as_chunks().0;
+                }
+                W::read(simd, source, first..first + len, &mut spare[..len]);
+            }
+        }
+        spare[..padded].as_chunks().0
     }
-    W::read(simd, source, run.clone(), &mut spare[..run.len()]);
-    spare[..padded].as_chunks().0
 }
 
 #[inline(never)]

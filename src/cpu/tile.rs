@@ -1,11 +1,12 @@
 //! Runs the passes of one tile, in memory that stays in the cache.
 
+use super::fuse::{as_moved, last_pass, on_demand};
 use super::lane::Float;
 use super::load_store::{Convert, load_colour, load_plainly, store_colour, store_plainly};
 use super::{axis, plane, point};
-use crate::array::{Element, Image, Layout, Region, View, ViewMut, copy};
+use crate::array::{Dims, Element, Image, Layout, Region, View, ViewMut, copy};
 use crate::error::Result;
-use crate::plan::{Node, NodeId, Op, Part, Plan, Tile};
+use crate::plan::{Node, NodeId, Op, Plan, Tile};
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
@@ -51,15 +52,20 @@ pub fn run<S: Simd, W: Working>(
             values.push(Some(Value::Borrowed(view)));
             continue;
         }
+        if on_demand(plan, tile, part).is_some() {
+            let source = values[tile.find(node.inputs[0])].take();
+            values.push(source);
+            continue;
+        }
         let input =
             |&input: &NodeId| values[tile.find(input)].as_ref().expect("a value outlives its readers").view();
         let inputs: SmallVec<[View; 2]> = node.inputs.iter().map(input).collect();
         if part.node == last && has_whole_rows(node, &target.layout) && target.is_clean() {
-            return compute::<S, W>(simd, plan, part.node, &inputs, target);
+            return compute::<S, W>(simd, plan, tile, part.node, &inputs, target);
         }
         let mut image =
             Image::new(&part.region, if part.node == last { target.layout.element } else { W::ELEMENT })?;
-        compute::<S, W>(simd, plan, part.node, &inputs, &mut image.view_mut())?;
+        compute::<S, W>(simd, plan, tile, part.node, &inputs, &mut image.view_mut())?;
         drop(inputs);
         if part.node == last {
             copy(&image.view(), target);
@@ -76,35 +82,6 @@ pub fn run<S: Simd, W: Working>(
         values.push(Some(Value::Owned(image)));
     }
     Ok(())
-}
-
-/// The node that writes the tile's output: the one before a plain store, where it can do the converting.
-fn last_pass<W: Working>(plan: &Plan, tile: &Tile) -> NodeId {
-    let root = tile.output().node;
-    let (Op::Store, [before]) = (&plan.nodes[root].op, &plan.nodes[root].inputs[..]) else { return root };
-    let output = plan.pixels.output;
-    let converts = match plan.nodes[*before].op {
-        Op::Point(_) => true,
-        Op::Axis(_) if W::FUSED.contains(&output) => true,
-        _ => output == W::ELEMENT,
-    };
-    if plan.pixels.stores_plainly() && converts && !tile.parts[tile.find(*before)].given {
-        *before
-    } else {
-        root
-    }
-}
-
-/// Away from the border, padding is only another name for the same pixels.
-fn as_moved<'a, W: Working>(plan: &Plan, part: &Part, source: &View<'a>) -> Option<View<'a>> {
-    let Op::Axis(pass) = &plan.nodes[part.node].op else { return None };
-    // A pass over a plane reads whole vectors past its last pixel, so it must end up with a copy.
-    if source.layout.element == W::ELEMENT && matches!(plan.nodes[part.last_reader].op, Op::Plane(_)) {
-        return None;
-    }
-    let mut view = source.window(&part.region.with(pass.axis, pass.moved(part.region[pass.axis])?))?;
-    view.layout.region = part.region.clone();
-    Some(view)
 }
 
 /// Passes over a plane need each row in one piece.
@@ -143,26 +120,34 @@ fn prepare<'a, S: Simd, W: Working>(
 fn compute<S: Simd, W: Working>(
     simd: S,
     plan: &Plan,
+    tile: &Tile,
     id: NodeId,
     inputs: &[View],
     target: &mut ViewMut,
 ) -> Result<()> {
     let (node, mut prepared) = (&plan.nodes[id], SmallVec::<[Value; 2]>::new());
+    let unmade: Dims<_> =
+        node.inputs.iter().map(|&input| on_demand(plan, tile, &tile.parts[tile.find(input)])).collect();
     for (index, (&input, view)) in node.inputs.iter().zip(inputs).enumerate() {
+        let mut region = plan.reads(id, &target.layout.region, input);
+        if let Some(pass) = unmade[index] {
+            region[pass.axis] = pass.source_span(region[pass.axis]);
+        }
         let raw = match node.op {
-            Op::Load | Op::Point(_) => true,
+            Op::Load => true,
+            Op::Point(_) => unmade[index].is_none(),
             Op::Axis(_) => target.layout.element == W::ELEMENT && W::FUSED.contains(&view.layout.element),
             Op::Plane(_) => index > 0,
             _ => false,
         };
-        prepared.push(prepare::<S, W>(simd, node, view, &plan.reads(id, &target.layout.region, input), raw)?);
+        prepared.push(prepare::<S, W>(simd, node, view, &region, raw)?);
     }
     let sources: SmallVec<[View; 2]> = prepared.iter().map(Value::view).collect();
     match &node.op {
         Op::Load if plan.pixels.loads_plainly() => load_plainly::<S, W>(simd, &sources[0], target),
         Op::Store if plan.pixels.stores_plainly() => store_plainly::<S, W>(simd, &sources[0], target),
         Op::Axis(pass) => axis::apply::<S, W>(simd, pass, &sources[0], target)?,
-        Op::Point(pass) => point::apply::<S, W>(simd, pass, &sources, target)?,
+        Op::Point(pass) => point::apply::<S, W>(simd, pass, &sources, &unmade, target)?,
         Op::Plane(pass) if !pass.kind.needs_floats() => {
             plane::apply::<S, W>(simd, pass, &sources[0], target)?
         }

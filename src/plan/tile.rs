@@ -10,6 +10,8 @@ pub struct Part {
     pub given: bool,
     /// The last node of the tile to read this one.
     pub last_reader: NodeId,
+    /// Other nodes of the tile read it too.
+    pub shared: bool,
 }
 
 /// Parts in the order of their nodes; the last is the tile's output.
@@ -21,18 +23,24 @@ impl Tile {
     /// Traces `region` of `root` back to the caller's arrays and the nodes that are `kept`.
     pub fn new(plan: &Plan, root: NodeId, region: Region, kept: &[bool]) -> Self {
         let mut parts = Vec::with_capacity(8);
-        parts.push(Part { node: root, region, given: false, last_reader: root });
+        parts.push(Part { node: root, region, given: false, last_reader: root, shared: false });
         // Sorted from the root downwards, so all of a node's readers are traced before it is.
         let mut next = 0;
         while let Some(&Part { node, given, .. }) = parts.get(next) {
             for &input in plan.nodes[node].inputs.iter().filter(|_| !given) {
                 let region = plan.reads(node, &parts[next].region, input);
                 match parts.binary_search_by(|part| input.cmp(&part.node)) {
-                    Ok(found) => parts[found].region = parts[found].region.union(&region),
+                    Ok(found) => {
+                        (parts[found].region, parts[found].shared) =
+                            (parts[found].region.union(&region), true)
+                    }
                     Err(place) => {
                         let given =
                             kept.get(input) == Some(&true) || matches!(plan.nodes[input].op, Op::Source(_));
-                        parts.insert(place, Part { node: input, region, given, last_reader: node });
+                        parts.insert(
+                            place,
+                            Part { node: input, region, given, last_reader: node, shared: false },
+                        );
                     }
                 }
             }

@@ -42,16 +42,13 @@ pub fn detached<T: Send>(
     })
 }
 
-/// `"auto"`, `"stream"`, `"cpu"`, `"gpu"` or the number of an adapter.
+/// `"auto"`, `"cpu"`, `"gpu"` or the number of an adapter.
 impl<'py> FromPyObject<'_, 'py> for Request {
     type Error = PyErr;
 
     fn extract(device: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let Ok(name) = device.cast::<PyString>() else { return Ok(Self::Adapter(device.extract()?)) };
-        choose(
-            name.to_str()?,
-            &[("auto", Self::Auto), ("stream", Self::Stream), ("cpu", Self::Cpu), ("gpu", Self::Gpu)],
-        )
+        choose(name.to_str()?, &[("auto", Self::Auto), ("cpu", Self::Cpu), ("gpu", Self::Gpu)])
     }
 }
 

@@ -1,9 +1,12 @@
 //! A pass along one axis: lays the source out as rows that [`apply_taps`] can add up.
 
+mod on_demand;
 mod padded;
 pub mod route;
 mod shuffle;
 mod transpose;
+
+pub use on_demand::OnDemand;
 
 use super::lane::{Lane, Sample, lanes};
 use super::load_store::convert;
@@ -38,7 +41,7 @@ pub fn apply<S: Simd, W: Lane>(simd: S, pass: &AxisPass, source: &View, target: 
 }
 
 /// Cuts `whole` into `count` parts, or one. All but the last are a multiple of `unit` long.
-fn even_parts(whole: Range<usize>, count: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
+pub fn even_parts(whole: Range<usize>, count: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
     let (count, len) = (count.max(1), whole.len());
     let edge =
         move |part: usize| whole.start + if part == count { len } else { part * len / count / unit * unit };
