@@ -51,6 +51,11 @@ impl Span {
         Some(outer.position(self.start)).filter(|position| position + self.len <= outer.len)
     }
 
+    /// The indices of a span that does not wrap.
+    pub fn range(self) -> Range<usize> {
+        self.start..self.start + self.len
+    }
+
     /// The one or two plain ranges that make up the span.
     pub fn pieces(self) -> impl Iterator<Item = Range<usize>> {
         let end = self.start + self.len;

@@ -58,7 +58,7 @@ impl AxisPass {
 
     /// The source pixels that `outputs` are, if the pass only moves them and none lies beyond the border.
     pub fn moved(&self, outputs: Span) -> Option<Span> {
-        let extent = self.taps.extent(&(outputs.start..outputs.start + outputs.len));
+        let extent = self.taps.extent(&outputs.range());
         let inside =
             extent.start >= 0 && extent.end <= self.source_len as isize && outputs.pieces().count() == 1;
         (self.taps.is_shift() && inside).then(|| Span::clamped(extent, self.source_len))

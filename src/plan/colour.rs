@@ -73,7 +73,7 @@ impl<'a, R: Real> Colour<'a, R> {
     #[inline(always)]
     pub fn store(&mut self, values: &mut [R], pairs: &[[R; 2]]) {
         let (pixels, zero, one, full) = (self.pixels, R::of(0.0), R::of(1.0), self.full_scale);
-        zip(values, pairs, |_, [value, weight]| divide(value, weight));
+        zip(values, pairs, |_, [value, weight]| value.finite_quotient(weight));
         if pixels.alpha == Alpha::Straight {
             let alphas = &mut self.alphas[..values.len()];
             spread_alpha(values, alphas, pixels.channels);
@@ -85,7 +85,7 @@ impl<'a, R: Real> Colour<'a, R> {
                 zip(
                     values,
                     alphas,
-                    |value, alpha| if alpha == zero { zero } else { divide(value, alpha * unit) },
+                    |value, alpha| if alpha == zero { zero } else { value.finite_quotient(alpha * unit) },
                 );
             }
         }
@@ -118,13 +118,6 @@ fn spread_alpha<R: Real>(values: &[R], alphas: &mut [R], channels: usize) {
     } else {
         zip(alphas.as_chunks_mut::<2>().0, values.as_chunks::<2>().0, |_, pixel| [pixel[1]; 2]);
     }
-}
-
-/// A weighted mean of finite values is finite, even where rounding says otherwise.
-#[inline(always)]
-fn divide<R: Real>(value: R, weight: R) -> R {
-    let quotient = value / weight;
-    if value.abs() <= R::MAX { quotient.clip(-R::MAX, R::MAX) } else { quotient }
 }
 
 /// sRGB to linear light, as an odd function.

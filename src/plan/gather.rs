@@ -10,6 +10,9 @@ pub enum Gather {
 }
 
 impl Gather {
+    /// Floats are summed at this share of their size, or rounding could overflow the largest.
+    pub const HEADROOM: f64 = 0.5;
+
     /// How far before and after `pixel` its reads can touch, along `y` (0) or `x` (1).
     pub fn reach(&self, which: usize, pixel: usize) -> [isize; 2] {
         let ways = match self {

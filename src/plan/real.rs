@@ -28,11 +28,11 @@ pub trait Real:
     /// `self.powf(exponent)` within 5%, for a positive number and a small negative exponent.
     fn rough_power(self, exponent: f64) -> Self;
 
-    /// The mean, from a sum that was scaled down to keep it finite. Rounding must not carry it past `MAX`.
+    /// A sum over its total weight. A mean of finite values is finite, even where rounding says otherwise.
     #[inline(always)]
-    fn finite_quotient(self, divisor: Self) -> Self {
-        let mean = (self / divisor).clip(-Self::MAX, Self::MAX);
-        if self.abs() <= Self::MAX { mean } else { self }
+    fn finite_quotient(self, weight: Self) -> Self {
+        let quotient = self / weight;
+        if self.abs() <= Self::MAX { quotient.clip(-Self::MAX, Self::MAX) } else { quotient }
     }
 
     /// Keeps NaN, and compiles to two SIMD instructions.

@@ -219,7 +219,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
     ) -> Result<()> {
         let padding = Padding::new(&self.pass.reads(&outputs, self.span), self.run, &self.outside);
         let (width, lanes) = (outputs.len() * self.run, lanes::<S, W>());
-        let shuffles = Shuffles::new::<S, W>(taps, outputs, self.run);
+        let shuffles = Shuffles::<S, W>::new(self.simd, taps, outputs, self.run);
         // A step may load a whole vector for the sake of its first element.
         let pitch = padding.len.next_multiple_of(lanes) + lanes;
         let mut buffer = Buffer::new::<W>(ABREAST * pitch)?;
@@ -236,7 +236,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Lines<'_, S, W, I, O> {
                     for (&(base, _), line) in starts.iter().zip(padded.chunks_mut(pitch)) {
                         padding.fill(self.simd, &self.elements[base..], line);
                     }
-                    shuffles.apply::<S, W, O>(
+                    shuffles.apply::<O>(
                         self.simd,
                         padded,
                         pitch,

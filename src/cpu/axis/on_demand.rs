@@ -21,7 +21,7 @@ impl<'a, W: Lane> OnDemand<'a, W> {
     /// The outputs are `region`, cut into runs before axis `from`. None of them reads a constant border.
     pub fn new(pass: &AxisPass, source: &View<'a>, region: &Region, from: usize) -> Self {
         let (axis, stride) = (pass.axis, source.layout.stride(pass.axis));
-        let outputs = region[axis].start..region[axis].start + region[axis].len;
+        let outputs = region[axis].range();
         let (taps, reads) =
             (pass.taps.for_outputs(&outputs), pass.reads(&outputs, source.layout.region[axis]));
         let starts =

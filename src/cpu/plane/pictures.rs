@@ -36,8 +36,7 @@ impl<'a, W: Lane> Pictures<'a, W> {
         }
         let from = source.layout.window(&corner).expect("the source holds the output's own pixels");
         let others = || (0..x).filter(|&axis| axis != y);
-        let [rows, columns] =
-            pass.axes.map(|axis| to.region[axis].start..to.region[axis].start + to.region[axis].len);
+        let [rows, columns] = pass.axes.map(|axis| to.region[axis].range());
         Self {
             elements: source.elements(),
             starts: from.offsets(others()).into_iter().zip(to.offsets(others())).collect(),

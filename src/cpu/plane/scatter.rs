@@ -6,7 +6,7 @@ use crate::array::{Buffer, ViewMut};
 use crate::cpu::lane::{Float, stretch};
 use crate::cpu::sum::unroll;
 use crate::error::{Error, Result};
-use crate::plan::Scatter;
+use crate::plan::{Gather, Scatter};
 use fearless_simd::prelude::*;
 
 /// Pixels whose positions are worked out together, in vector registers.
@@ -14,15 +14,13 @@ const BATCH: usize = 64;
 /// Reads that a pixel adds up in a register.
 const AT_ONCE: usize = 4;
 const LANES: usize = 8;
-/// Reads are summed at half their size, or rounding could overflow the largest floats.
-const HEADROOM: f64 = 0.5;
 
 /// One read for each pixel of a batch.
 #[derive(Clone, Copy)]
 struct Reads<W> {
     /// Elements from the batch's first pixel to the upper left neighbour.
     places: [i32; BATCH],
-    /// The lower row's share of [`HEADROOM`], and the right pixel's of 1.
+    /// The lower row's share of [`Gather::HEADROOM`], and the right pixel's of 1.
     down: [W; BATCH],
     across: [W; BATCH],
 }
@@ -36,7 +34,7 @@ impl<W: Float> Reads<W> {
             let (down, across) = (radius * W::of(down.into()), radius * W::of(across.into()));
             let (y, x) = (down.floor(), across.floor());
             self.places[index] = y.to_whole() * pitch + (x.to_whole() + index as i32) * channels;
-            (self.down[index], self.across[index]) = ((down - y) * W::of(HEADROOM), across - x);
+            (self.down[index], self.across[index]) = ((down - y) * W::of(Gather::HEADROOM), across - x);
         }
     }
 }
@@ -58,7 +56,7 @@ fn add<S: Simd, W: Float, const N: usize>(
         move || {
             let (uppers, lowers) = (&elements[..elements.len() - source_pitch], &elements[source_pitch..]);
             let parts = (2 * channels).div_ceil(LANES);
-            let headroom = W::Eight::<S>::splat(simd, W::of(HEADROOM));
+            let headroom = W::Eight::<S>::splat(simd, W::of(Gather::HEADROOM));
             for part in 0..parts {
                 // A lane's weight is `level + slope * across`.
                 let [mut slope, mut level] = [W::Eight::<S>::splat(simd, share); 2];
@@ -106,7 +104,6 @@ pub fn apply<S: Simd, W: Float>(
             for Row { y, source, target: run } in pictures.each_row() {
                 for (number, results) in target.run::<W>(run).chunks_mut(BATCH * channels).enumerate() {
                     let pixel = [y as u32, (pictures.columns.start + number * BATCH) as u32];
-
                     let own = &mut sums.as_chunks_mut().0[..results.len() / channels * parts];
                     own.fill([zero; LANES]);
                     for first in (0..scatter.reads).step_by(AT_ONCE) {
@@ -122,7 +119,7 @@ pub fn apply<S: Simd, W: Float>(
                         add(simd, &reads, pictures, source + number * BATCH * channels, share, own);
                     }
                     join::<S, W>(simd, sums, parts * LANES, channels, results);
-                    results.iter_mut().for_each(|mean| *mean = mean.finite_quotient(W::of(HEADROOM)));
+                    results.iter_mut().for_each(|mean| *mean = mean.finite_quotient(W::of(Gather::HEADROOM)));
                 }
             }
         },

@@ -5,16 +5,15 @@ use crate::array::{Buffer, Element, ViewMut};
 use crate::cpu::lane::{Lane, MOST_LANES, Picks, Vector, lanes, load, picks, splat, store, store_some};
 use crate::cpu::sum::{SourceRows, unroll};
 use crate::error::Result;
-use crate::plan::{CELL, Real, Zoom};
+use crate::plan::{CELL, Gather, Real, Zoom};
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
 /// Strips that go down a cell together.
 const ABREAST: usize = 3;
 
-/// Floats are summed at half their size, or rounding could overflow the largest.
 const fn headroom<W: Lane>() -> f64 {
-    if matches!(W::ELEMENT, Element::Fixed) { 1.0 } else { 0.5 }
+    if matches!(W::ELEMENT, Element::Fixed) { 1.0 } else { Gather::HEADROOM }
 }
 
 /// Elements of the output rows that one vector covers.

@@ -75,8 +75,7 @@ impl Recording {
             Gather::Zoom(zoom) => (zoom, Scatter { radius: 0.0, reads: 0, seed: 0 }),
             Gather::Scatter(scatter) => (Zoom { centre: [0.0; 2], pull: 0.0 }, scatter),
         };
-        let [rows, columns] =
-            [0, 1].map(|which| zoom.cells(which, spans[which].start..spans[which].start + spans[which].len));
+        let [rows, columns] = [0, 1].map(|which| zoom.cells(which, spans[which].range()));
         let counts: Vec<usize> = rows
             .iter()
             .flat_map(|(_, y)| columns.iter().map(|(_, x)| zoom.reads([*y, *x]).max(scatter.reads as usize)))

@@ -16,7 +16,7 @@ use crate::plan::Disc;
 use fearless_simd::prelude::*;
 use radii::Radii;
 use std::ops::Range;
-use strip::{GROUP, Strip, group_count, load_group};
+use strip::{GROUP, Strip, group_count, halo_groups, load_group};
 use varying::Varying;
 use widest::Widest;
 
@@ -32,7 +32,7 @@ pub fn of_one_radius<S: Simd, W: Lane>(
 ) -> Result<()> {
     let groups = group_count(pictures);
     let (mut widest, all) =
-        (Widest::new(simd, disc, groups)?, vec![true; groups + (2 * disc.reach()).div_ceil(GROUP)]);
+        (Widest::new(simd, disc, groups)?, vec![true; groups + halo_groups(disc.reach())]);
     simd.vectorize(
         #[inline(always)]
         || {
@@ -59,7 +59,7 @@ pub fn of_many_radii<S: Simd, W: Float>(
 ) -> Result<()> {
     let (groups, largest, lanes) = (group_count(pictures), W::of(disc.radius), lanes::<S, W>());
     let (mut radii, mut widest) = (Radii::new(disc, groups, lanes)?, Widest::new(simd, disc, groups)?);
-    let (mut varying, lead) = (Varying::new::<S>(disc, groups)?, radii.windows.len() - groups);
+    let (mut varying, lead) = (Varying::new::<S>(disc, groups)?, halo_groups(disc.reach()));
     simd.vectorize(
         #[inline(always)]
         || {

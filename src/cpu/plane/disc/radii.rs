@@ -1,6 +1,6 @@
 //! The radii down one strip, and the work that they call for.
 
-use super::strip::{GROUP, load_group};
+use super::strip::{GROUP, halo_groups, load_group};
 use crate::array::{Buffer, View};
 use crate::cpu::lane::{Float, MOST_LANES, lanes, splat, store};
 use crate::cpu::plane::pictures::Pictures;
@@ -20,7 +20,7 @@ pub struct Radii<W> {
 
 impl<W: Float> Radii<W> {
     pub fn new(disc: &Disc, groups: usize, lanes: usize) -> Result<Self> {
-        let source_groups = groups + (2 * disc.reach()).div_ceil(GROUP);
+        let source_groups = groups + halo_groups(disc.reach());
         Ok(Self {
             values: Buffer::new::<W>(groups * GROUP * lanes)?,
             bounds: vec![[W::of(disc.radius); 2]; groups],

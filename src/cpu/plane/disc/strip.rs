@@ -61,6 +61,11 @@ pub fn group_count<W>(pictures: &Pictures<W>) -> usize {
     pictures.rows.end.div_ceil(GROUP) - pictures.rows.start / GROUP
 }
 
+/// How many more groups the source rows span.
+pub fn halo_groups(reach: usize) -> usize {
+    (2 * reach).div_ceil(GROUP)
+}
+
 impl<'a, W: Lane> Strip<'a, W> {
     /// The strip of each picture that covers the elements `part` of its rows.
     pub fn all(pictures: &Pictures<'a, W>, reach: usize, part: Range<usize>) -> impl Iterator<Item = Self> {

@@ -1,6 +1,6 @@
 //! Discs of any radius. Each output weights the windows around it, which wait in a table.
 
-use super::strip::{GROUP, Group, Strip, divided, load_group};
+use super::strip::{GROUP, Group, Strip, divided, halo_groups, load_group};
 use crate::array::Buffer;
 use crate::cpu::lane::{Float, lanes, splat};
 use crate::cpu::sum::unroll;
@@ -32,7 +32,7 @@ impl<'a, W: Float> Varying<'a, W> {
     /// For strips of `groups` groups of outputs.
     pub fn new<S: Simd>(disc: &'a Disc, groups: usize) -> Result<Self> {
         let (reach, lanes, scale) = (disc.reach(), lanes::<S, W>(), disc.scales(W::ELEMENT).window);
-        let line = (2 * reach).next_multiple_of(GROUP) + GROUP;
+        let line = (1 + halo_groups(reach)) * GROUP;
         // The middle row is paired with zeros, which come after the windows.
         let zeros = (reach + 1) * line + groups * GROUP;
         let mut table = Buffer::new::<W>((zeros + groups * GROUP) * lanes)?;

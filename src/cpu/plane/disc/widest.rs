@@ -1,7 +1,7 @@
 //! Discs of the largest radius. All have the same weights, so a source row mixes its windows once for each
 //! height, and adds that to the outputs above and below. Only those sums stay in the cache.
 
-use super::strip::{GROUP, Group, Strip, add_products, divided, load_group};
+use super::strip::{GROUP, Group, Strip, add_products, divided, halo_groups, load_group};
 use crate::array::{Buffer, Element};
 use crate::cpu::lane::{Lane, Vector, lanes, load, splat, store};
 use crate::error::Result;
@@ -42,7 +42,7 @@ impl<S: Simd, W: Lane> Widest<S, W> {
         };
         if W::ELEMENT != Element::Fixed {
             let ones = vec![W::from_f64(1.0); 2 * reach + lanes];
-            this.spread(simd, &Strip::repeating(&ones, reach), &vec![true; (2 * reach).div_ceil(GROUP) + 1]);
+            this.spread(simd, &Strip::repeating(&ones, reach), &vec![true; 1 + halo_groups(reach)]);
             this.areas = Some(this.means(simd, 0));
         }
         Ok(this)
