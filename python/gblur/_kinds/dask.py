@@ -71,7 +71,7 @@ def prepare(image: Any, call: Call, prepare_contents: Prepare) -> Task:
         arrays = [array, *(_chunked_like(values, array) for values in later.arrays())]
         # Each task gets its own part of the arrays, so the call need not carry them.
         bare = _with_arrays(later, [np.zeros(())] * (len(arrays) - 1))
-        blur_block = functools.partial(_blur_block, bare, prepare_contents)
+        blur_block = functools.partial(_blur_block, bare, task.layout.dtype, prepare_contents)
         meta = array._meta.astype(task.layout.dtype)
         blurred = map_with_halos(blur_block, arrays, list(halos.values()), wrapping, meta)
         # A store such as zarr's needs regular chunks, which merging and aligning would spoil.
@@ -80,7 +80,13 @@ def prepare(image: Any, call: Call, prepare_contents: Prepare) -> Task:
     return task._replace(run=run)
 
 
-def _blur_block(call: Call, prepare_contents: Prepare, block: Any, *arrays: Any) -> Any:
+def _blur_block(
+    call: Call, dtype: np.dtype[Any], prepare_contents: Prepare, block: Any, *arrays: Any
+) -> Any:
+    if type(block) is np.ndarray:
+        # The memory of gblur's own results is kept for reuse, and a worker would count it against
+        # its limit and spill chunks to make room.
+        call = call._replace(out=np.empty(block.shape, dtype))
     return prepare_contents(block, _with_arrays(call, arrays)).run()
 
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import dask.array as da
-from dask.array.core import concatenate3
+import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
@@ -34,14 +34,17 @@ class Stretch(NamedTuple):
     pieces: tuple[Piece, ...]
     own: Piece
 
-    def inside(self) -> slice:
-        before = self.pieces[: self.pieces.index(self.own)]
-        lead = sum(piece.stop - piece.start for piece in before)
-        return slice(lead, lead + self.own.stop)
+    def places(self) -> list[tuple[int, int]]:
+        """Where each piece lies in the stretch."""
+        lengths = (piece.stop - piece.start for piece in self.pieces)
+        return list(itertools.pairwise([0, *itertools.accumulate(lengths)]))
 
 
-Box = tuple[Piece, ...]
 Window = tuple[Stretch, ...]
+# What tasks carry is plain tuples, which are the quickest to pickle.
+Bounds = tuple[tuple[int, int], ...]
+Join = tuple[tuple[int, ...], Bounds, list[tuple[int, Bounds]]]
+"""A window's shape and its chunk's place; and for each neighbour, which rim goes where."""
 
 
 def map_with_halos(
@@ -59,25 +62,21 @@ def map_with_halos(
         for axis, chunks in enumerate(image.chunks)
     ]
     repeated = Stretch((Piece(0, 0, 1),), Piece(0, 0, 1))
-    rims: dict[Any, list[Box]] = collections.defaultdict(list)
+    rims: dict[Any, list[Bounds]] = collections.defaultdict(list)
     graph: dict[Any, Any] = {}
     for window in itertools.product(*along):
-        windows = []
+        joins = []
         inputs: list[Any] = []
         for number, array in enumerate(arrays):
             lengths = zip(window, array.shape, image.shape, strict=True)
             own = tuple(
                 stretch if length == full else repeated for stretch, length, full in lengths
             )
-            neighbours = []
-            for box in _halo_boxes(own):
-                key = (f"rims-{name}", number, *(piece.chunk for piece in box))
-                rims[key].append(box)
-                neighbours.append(key)
-            windows.append(own)
-            inputs.append([(array.name, *(stretch.own.chunk for stretch in own)), *neighbours])
+            keys, join = _gather(own, array.name, (f"rims-{name}", number), rims)
+            joins.append(join)
+            inputs.append(keys)
         index = (stretch.own.chunk for stretch in window)
-        graph[(name, *index)] = (functools.partial(_call_on_windows, function, windows), *inputs)
+        graph[(name, *index)] = (functools.partial(_call_on_joined, function, joins), *inputs)
     for key, boxes in rims.items():
         graph[key] = (functools.partial(_cut_rims, boxes), (arrays[key[1]].name, *key[2:]))
     layers = HighLevelGraph.from_collections(name, graph, dependencies=arrays)
@@ -111,32 +110,51 @@ def _stretches(chunks: tuple[int, ...], halo: int, wraps: bool) -> list[Stretch]
     return stretches
 
 
-def _halo_boxes(window: Window) -> list[Box]:
+def _gather(
+    window: Window, name: str, rims_name: tuple[str, int], rims: dict[Any, list[Bounds]]
+) -> tuple[list[Any], Join]:
+    """The keys of the chunk and its neighbours' rims, and how to join them. Adds to `rims`."""
     own = tuple(stretch.own for stretch in window)
-    return [box for box in itertools.product(*(each.pieces for each in window)) if box != own]
+    keys: list[Any] = [(name, *(piece.chunk for piece in own))]
+    boxes = itertools.product(*(stretch.pieces for stretch in window))
+    along = [stretch.places() for stretch in window]
+    places = []
+    for box, place in zip(boxes, itertools.product(*along), strict=True):
+        if box == own:
+            inside = place
+            continue
+        key = (*rims_name, *(piece.chunk for piece in box))
+        keys.append(key)
+        places.append((len(rims[key]), place))
+        rims[key].append(tuple((piece.start, piece.stop) for piece in box))
+    return keys, (tuple(each[-1][1] for each in along), inside, places)
 
 
-def _cut_rims(boxes: list[Box], chunk: Any) -> dict[Box, Any]:
+def _slices(bounds: Bounds) -> tuple[Any, ...]:
+    return (*itertools.starmap(slice, bounds), ...)
+
+
+def _cut_rims(boxes: list[Bounds], chunk: Any) -> list[Any]:
     # Copies, so that the chunk itself can be freed.
-    return {
-        box: chunk[tuple(slice(piece.start, piece.stop) for piece in box)].copy() for box in boxes
-    }
+    return [chunk[_slices(box)].copy() for box in boxes]
 
 
-def _call_on_windows(function: Callable[..., Any], windows: list[Window], *inputs: Any) -> Any:
-    result = function(*map(_joined, windows, inputs))
-    return result[(*(stretch.inside() for stretch in windows[0]), ...)]
+def _call_on_joined(function: Callable[..., Any], joins: list[Join], *inputs: Any) -> Any:
+    _, inside, _ = joins[0]
+    return function(*map(_joined, joins, inputs))[_slices(inside)]
 
 
-def _joined(window: Window, inputs: list[Any]) -> Any:
-    chunk, *rims = inputs
-    if not rims:
+def _joined(join: Join, inputs: list[Any]) -> Any:
+    shape, inside, places = join
+    chunk, *neighbours = inputs
+    if not neighbours:
         return chunk
-    parts = {box: rim[box] for box, rim in zip(_halo_boxes(window), rims, strict=True)}
-
-    def nested(box: Box) -> Any:
-        if len(box) == len(window):
-            return parts.get(box, chunk)
-        return [nested((*box, piece)) for piece in window[len(box)].pieces]
-
-    return concatenate3(nested(()))
+    parts = [(chunk, inside)]
+    pairs = zip(neighbours, places, strict=True)
+    parts += [(rims[which], place) for rims, (which, place) in pairs]
+    # If any part is masked, so is the whole.
+    richest = max((part for part, _ in parts), key=lambda part: hasattr(part, "mask"))
+    joined = np.empty_like(richest, order="C", shape=shape)
+    for part, place in parts:
+        joined[_slices(place)] = part
+    return joined
