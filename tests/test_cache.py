@@ -61,6 +61,15 @@ def test_only_the_last_large_plan_is_kept(planned, call):
     assert (len(planned), kept()) == (3, 1)
 
 
+@pytest.mark.parametrize("shape", [(20_001,), (101, 101)], ids=str)
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_long_weights_count_though_the_plan_folds_them(planned, dtype, shape):
+    correlate = gblur.ndimage.correlate if len(shape) == 2 else gblur.ndimage.correlate1d
+    for step in (1, 2, 3):
+        correlate(IMAGE.astype(dtype), noise(shape, "f8") + step, device="cpu")
+    assert kept() == 1
+
+
 @pytest.mark.parametrize(
     ("name", "good", "equal"),
     [

@@ -24,6 +24,7 @@ from .scipy_rules import axis_numbers, mode_name, spread
 NEGLIGIBLE_WEIGHT = float(np.finfo(np.float64).eps)
 """scipy's `correlate` and `convolve` never read a pixel whose weight is no greater."""
 MOST_REMEMBERED_WEIGHTS = 1024
+BYTES_PER_TAP = 72  # A Python float and an integer, and their places in tuples.
 
 
 class AxisTaps(NamedTuple):
@@ -49,6 +50,13 @@ class Stencil(NamedTuple):
 
     def plan(self, canvas: Canvas, passes: Passes, shape: tuple[int, ...], /) -> Plan:
         return canvas.stencil(self.taps)
+
+
+def listed_bytes(operation: Operation) -> int:
+    """The memory of the caller's weights, which a plan may have folded into far less."""
+    if type(operation) is Separable:
+        return BYTES_PER_TAP * sum(len(taps.weights) for term in operation.terms for taps in term)
+    return 2 * BYTES_PER_TAP * len(operation.taps) if type(operation) is Stencil else 0
 
 
 class Single(Family):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._describe.blur import kernel_bytes, refuse_shape
+from .._describe.correlation import listed_bytes
 from .._describe.family import Family
 from .._describe.operation import Operation
 from .._describe.options import Options
@@ -43,7 +44,7 @@ def plan_for(
     if layout.gaps.keeps_nan or layout.gaps.nodata.size:
         refuse_shape(operation, 'the gaps that nodata and nan_policy="preserve" keep')
     plan = operation.plan(canvas, passes, shape)
-    if plan.table_bytes + kernel_bytes(operation) > LARGE_PLAN:
+    if plan.table_bytes + kernel_bytes(operation) + listed_bytes(operation) > LARGE_PLAN:
         _forget_plans()
     return plan, layout
 
@@ -60,8 +61,9 @@ def direct_plan_for(
     layout = layout_for(family.options, shape, dtype, out_dtype, False)
     if not layout.is_direct or 0 in shape:
         return None
-    plan = family.member(size).plan(layout.canvas.with_shape(shape), layout.passes, shape)
-    if plan.table_bytes > LARGE_PLAN:
+    operation = family.member(size)
+    plan = operation.plan(layout.canvas.with_shape(shape), layout.passes, shape)
+    if plan.table_bytes + listed_bytes(operation) > LARGE_PLAN:
         _forget_plans()
     return plan, layout.dtype
 
