@@ -1,6 +1,6 @@
 //! Carries out a task on host arrays: job by job, stage by stage, on the chosen engine.
 
-use crate::array::{Grid, Image, Region, View, ViewMut};
+use crate::array::{Dims, Grid, Image, Layout, Region, View, ViewMut};
 use crate::cpu;
 use crate::device::{Choice, Request, choose};
 use crate::error::{Error, Result};
@@ -44,38 +44,30 @@ pub fn run(
     target: &mut ViewMut,
     watch: &mut Watch,
 ) -> Result<bool> {
-    if run_in_memory_order(task, request, sources, target, watch)? {
-        return Ok(false);
-    }
-    with_runner(task, request, sources, watch, |runner, watch| runner.fill(target, watch))
-        .map(|((), on_gpu)| on_gpu)
+    let work = |choice: &Choice, watch: &mut Watch| match in_memory_order(choice, sources, target.layout()) {
+        Some((order, choice, sources)) => {
+            Runner::new(&choice, &sources, watch)?.fill(&mut target.permuted(&order), watch)
+        }
+        None => Runner::new(choice, sources, watch)?.fill(target, watch),
+    };
+    with_choice(task, request, sources, watch, work).map(|((), on_gpu)| on_gpu)
 }
 
 /// If the image and the target have their axes in one unusual order, the CPU need not reorder either. Returns
-/// whether it ran.
-fn run_in_memory_order(
-    task: &Task,
-    request: Request,
-    sources: &Sources,
-    target: &mut ViewMut,
-    watch: &mut Watch,
-) -> Result<bool> {
-    let Some(image) = sources.image.as_ref().filter(|_| !target.layout().is_clean()) else {
-        return Ok(false);
-    };
-    let order = target.layout().memory_order();
-    let target = &mut target.permuted(&order);
+/// that order, and the plan and the image as seen in it.
+fn in_memory_order<'a>(
+    choice: &Choice,
+    sources: &Sources<'a>,
+    target: &Layout,
+) -> Option<(Dims<usize>, Choice, Sources<'a>)> {
+    let image = sources.image.as_ref().filter(|_| !target.is_clean())?;
+    let order = target.memory_order();
     let image = View { bytes: image.bytes, layout: image.layout.permuted(&order) };
-    if !image.layout.is_clean() || !target.layout().is_clean() {
-        return Ok(false);
+    if !image.layout.is_clean() || !target.permuted(&order).is_clean() {
+        return None;
     }
-    let choice = choose(task, request, false, watch)?;
-    let Some(prepared) = choice.adapter.is_none().then(|| choice.prepared.permuted(&order)).flatten() else {
-        return Ok(false);
-    };
-    let sources = Sources { image: Some(image), others: Vec::new() };
-    Runner::new(&Choice { adapter: None, prepared }, &sources, watch)?.fill(target, watch)?;
-    Ok(true)
+    let choice = Choice { adapter: None, prepared: choice.prepared.permuted(&order)? };
+    Some((order, choice, Sources { image: Some(image), others: Vec::new() }))
 }
 
 /// Does `work` on the chosen engine, or on the CPU if `Auto` chose one that fails. Also returns whether the GPU
@@ -87,12 +79,24 @@ pub fn with_runner<T>(
     watch: &mut Watch,
     mut work: impl FnMut(&Runner, &mut Watch) -> Result<T>,
 ) -> Result<(T, bool)> {
+    with_choice(task, request, sources, watch, |choice, watch| {
+        work(&Runner::new(choice, sources, watch)?, watch)
+    })
+}
+
+fn with_choice<T>(
+    task: &Task,
+    request: Request,
+    sources: &Sources,
+    watch: &mut Watch,
+    mut work: impl FnMut(&Choice, &mut Watch) -> Result<T>,
+) -> Result<(T, bool)> {
     let scattered = sources.image.as_ref().is_some_and(|image| !image.layout.is_clean());
     let choice = choose(task, request, scattered, watch)?;
-    match Runner::new(&choice, sources, watch).and_then(|runner| work(&runner, watch)) {
+    match work(&choice, watch) {
         Err(Error::Device(_)) if request == Request::Auto => {
             watch.restart();
-            with_runner(task, Request::Cpu, sources, watch, work)
+            with_choice(task, Request::Cpu, sources, watch, work)
         }
         outcome => outcome.map(|done| (done, choice.adapter.is_some())),
     }

@@ -23,12 +23,12 @@ pub enum Engine {
 pub struct Task {
     pub graph: Graph,
     /// For the CPU with a clean image and with a scattered one, and for a GPU.
-    latest: [Mutex<Option<Arc<Prepared>>>; 3],
+    latest: [Latest<Engine>; 3],
 }
 
 impl Task {
     pub fn new(graph: Graph) -> Self {
-        Self { graph, latest: Default::default() }
+        Self { graph, latest: [const { Latest::new() }; 3] }
     }
 
     pub fn prepared(&self, engine: Engine, watch: &mut Watch) -> Result<Arc<Prepared>> {
@@ -36,16 +36,32 @@ impl Task {
             Engine::Cpu(cost) => (usize::from(cost.scattered), cpu::ABILITIES),
             Engine::Gpu(cost) => (2, cost.abilities()),
         };
-        // Never wait for a lock: after a fork its holder may not exist.
-        let latest = self.latest[slot].try_lock().ok().and_then(|latest| latest.clone());
-        if let Some(prepared) = latest.filter(|prepared| prepared.engine == engine) {
+        if let Some(prepared) = self.latest[slot].get(&engine) {
             return Ok(prepared);
         }
-        let prepared = Arc::new(Prepared::new(lower(&self.graph, abilities, watch)?, engine));
-        if let Ok(mut latest) = self.latest[slot].try_lock() {
-            *latest = Some(prepared.clone());
+        Ok(self.latest[slot].keep(engine, Prepared::new(lower(&self.graph, abilities, watch)?, engine)))
+    }
+}
+
+/// The last plan to be prepared, and what for. It never waits for its lock: after a fork the holder may not exist.
+struct Latest<Key>(Mutex<Option<(Key, Arc<Prepared>)>>);
+
+impl<Key: PartialEq> Latest<Key> {
+    const fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    fn get(&self, key: &Key) -> Option<Arc<Prepared>> {
+        let latest = self.0.try_lock().ok()?;
+        latest.as_ref().filter(|(kept, _)| kept == key).map(|(_, prepared)| prepared.clone())
+    }
+
+    fn keep(&self, key: Key, prepared: Prepared) -> Arc<Prepared> {
+        let prepared = Arc::new(prepared);
+        if let Ok(mut latest) = self.0.try_lock() {
+            *latest = Some((key, prepared.clone()));
         }
-        Ok(prepared)
+        prepared
     }
 }
 
@@ -58,7 +74,7 @@ pub struct Prepared {
     runs_by_rule: AtomicUsize,
     searched: OnceLock<Arc<Schedule>>,
     /// The latest order of axes that it was asked for.
-    permuted: Mutex<Option<(Dims<usize>, Arc<Prepared>)>>,
+    permuted: Latest<Dims<usize>>,
 }
 
 impl Prepared {
@@ -75,21 +91,17 @@ impl Prepared {
             by_rule,
             runs_by_rule: runs.into(),
             searched: OnceLock::new(),
-            permuted: Mutex::new(None),
+            permuted: Latest::new(),
         }
     }
 
-    /// See [`Plan::permuted`].
+    /// See [`Plan::permuted`]. It is for an image that is clean when seen in that order.
     pub fn permuted(&self, order: &Dims<usize>) -> Option<Arc<Self>> {
-        let latest = self.permuted.try_lock().ok().and_then(|latest| latest.clone());
-        if let Some((_, prepared)) = latest.filter(|(latest, _)| latest == order) {
-            return Some(prepared);
-        }
-        let prepared = Arc::new(Self::new(self.plan.permuted(order)?, self.engine));
-        if let Ok(mut latest) = self.permuted.try_lock() {
-            *latest = Some((order.clone(), prepared.clone()));
-        }
-        Some(prepared)
+        let Engine::Cpu(cost) = self.engine else { return None };
+        let engine = Engine::Cpu(CpuCost { scattered: false, ..cost });
+        let prepare =
+            || Some(self.permuted.keep(order.clone(), Self::new(self.plan.permuted(order)?, engine)));
+        self.permuted.get(order).or_else(prepare)
     }
 
     /// Whether a run takes a few milliseconds at most.
