@@ -7,7 +7,7 @@ from gblur import _native, effects
 from reference.bounds import assert_same_bits
 from reference.images import chance, noise
 
-ROUTES = ["rows", "packed", "shifted", "shuffled", "transposed", "segmented", "single"]
+ROUTES = ["rows", "packed", "shifted", "shuffled", "transposed", "segmented", "gathered", "single"]
 # Whether every pass is a stage of its own, and the most elements in a tile.
 SCHEDULES = [(False, 10**9), (False, 1500), (True, 10**9), (True, 1500)]
 

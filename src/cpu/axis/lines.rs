@@ -1,17 +1,18 @@
 //! Carries out each [`Route`].
 
+use super::gathered::{Gathering, window_len};
 use super::padded::Padding;
 use super::route::{Route, Sizes, even_parts, segment_len};
 use super::shifted::sum_lines;
 use super::shuffle::{ABREAST, Shuffles};
 use super::transpose::{lanes_to_lines, lines_to_lanes};
 use crate::array::{Buffer, Lines, Rows, Span, View, ViewMut};
-use crate::cpu::simd::convert::convert;
+use crate::cpu::simd::convert::{convert, convert_back};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, splat};
 use crate::cpu::simd::prefetch::{CACHED_BYTES, prefetch};
-use crate::cpu::sums::{BLOCK, SourceRows, apply_taps};
+use crate::cpu::sums::{BLOCK, SourceRows, TALL_VECTORS, apply_taps, has_blocks, sum_tall_row};
 use crate::error::{Result, afford};
-use crate::plan::{AxisPass, Taps};
+use crate::plan::{AxisPass, BATCH_ROWS, Batch, Taps};
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ use std::ops::Range;
 const NEAREST_CACHE_BYTES: usize = 24 << 10;
 /// The vectors in a row of a packed panel. One more is left unused, so that rows spread over the cache sets.
 const PANEL_VECTORS: usize = 8;
+/// Of each source row: enough for memory to stream, while the rows that the next output reads again stay cached.
+const TALL_STRIP_BYTES: usize = 4 << 10;
 /// What a route's lists take for each index that it reads.
 const BYTES_PER_INDEX: usize = 64;
 
@@ -87,10 +90,12 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                 run: this.run,
                 lanes: lanes::<S, W>(),
             };
-            for outputs in even_parts(piece, route.chunks(&pass.taps, sizes, size_of::<W>()), 8) {
+            let unit = if route == Route::Gathered { BATCH_ROWS } else { 8 };
+            for outputs in even_parts(piece, route.chunks(&pass.taps, sizes, size_of::<W>()), unit) {
                 afford(BYTES_PER_INDEX * pass.taps.extent(&outputs).len());
                 let first = span.position(outputs.start);
-                let taps = &pass.taps.for_outputs(&outputs);
+                let table = (route != Route::Gathered).then(|| pass.taps.for_outputs(&outputs));
+                let taps = table.as_ref().unwrap_or(&pass.taps);
                 let chunk = Chunk { taps, places: first..first + outputs.len(), outputs };
                 match route {
                     Route::Rows => this.in_rows(chunk),
@@ -99,6 +104,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                     Route::Shuffled => this.shuffled(chunk),
                     Route::Transposed => this.transposed(chunk),
                     Route::Segmented => this.segmented(chunk),
+                    Route::Gathered => this.gathered(chunk),
                     Route::Single => this.singly(chunk),
                 }?;
             }
@@ -116,6 +122,9 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         let starts = reads.map(|position| self.row_start(position.expect("this route reads no constant")));
         let cold_stride = if size_of_val(self.elements) > CACHED_BYTES { self.stride } else { 0 };
         let rows_ahead = (taps.ratio() as usize).min(taps.width());
+        if has_blocks::<W>(rows_ahead) && cold_stride != 0 && self.run >= TALL_VECTORS * lanes::<S, W>() {
+            return self.in_tall_rows(Chunk { taps, outputs, places }, &starts);
+        }
         // Enlarging reads the same few rows again and again, so a strip of them should stay at hand.
         let bytes_in_use = if taps.ratio() < 1.0 { taps.width() * self.run * size_of::<I>() } else { 0 };
         let strips = bytes_in_use.div_ceil(NEAREST_CACHE_BYTES).min(self.run / 256);
@@ -125,6 +134,29 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                 let source = source.moved(self.elements, start + strip.start);
                 let rows = self.target.rows(line, places.clone(), strip);
                 apply_taps::<S, W, I, O>(self.simd, taps, outputs.start, source, rows);
+            }
+        }
+        Ok(())
+    }
+
+    fn in_tall_rows(&mut self, Chunk { taps, outputs, places }: Chunk, starts: &[usize]) -> Result<()> {
+        let source = SourceRows::warm(self.elements, 0, starts);
+        let strips = (self.run * size_of::<I>()).div_ceil(TALL_STRIP_BYTES);
+        for strip in even_parts(0..self.run, strips, 64) {
+            let room = strip.len().next_multiple_of(TALL_VECTORS * lanes::<S, W>());
+            let mut buffer = Buffer::new::<W>(room)?;
+            let totals = &mut buffer.elements_mut::<W>()[..room];
+            for (line, &start) in self.starts.iter().enumerate() {
+                let source = source.moved(self.elements, start + strip.start);
+                for (place, (row, shift)) in places.clone().zip(taps.rows_from(outputs.start)) {
+                    let row = (&W::weights(&taps.weights)[row.clone()], &taps.offsets[row], shift);
+                    sum_tall_row(self.simd, row, source, (strip.len(), self.stride), totals);
+                    let results = &mut self.target.run(line, place)[strip.clone()];
+                    self.simd.vectorize(
+                        #[inline(always)]
+                        || convert_back(totals, results),
+                    );
+                }
             }
         }
         Ok(())
@@ -285,6 +317,41 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
             let wanted = &mut self.target.line(line)[places.start * run..places.end * run];
             wanted.copy_from_slice(&results.elements()[..wanted.len()]);
         }
+        Ok(())
+    }
+
+    fn gathered(&mut self, Chunk { taps, outputs, places }: Chunk) -> Result<()> {
+        assert!(const { size_of::<W>() > 2 }, "fixed point has no formula");
+        let Self { simd, run, .. } = *self;
+        let count = self.starts.len();
+        let padding = Padding::new(&self.pass.reads(&outputs, self.span), run, &self.outside);
+        let mut batch = Batch::new(taps.formula.expect("this route needs a formula"));
+        let lanes = lanes::<S, W>();
+        let window = window_len(batch.weights.len(), run, lanes);
+        let pitch = padding.len + window + lanes;
+        let results_len = outputs.len().next_multiple_of(BATCH_ROWS) * run;
+        let mut buffer = Buffer::new::<W>(window * lanes + count * (pitch + results_len))?;
+        let (panel, rest) = buffer.elements_mut::<W>().split_at_mut(window * lanes);
+        let (results, lines) = rest.split_at_mut(count * results_len);
+        let lines = &mut lines[..count * pitch];
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (&start, line) in self.starts.iter().zip(lines.chunks_exact_mut(pitch)) {
+                    padding.fill(simd, &self.elements[start..], line);
+                }
+            },
+        );
+        let first_index = taps.extent(&outputs).start;
+        Gathering { lines, pitch, run, first_index, panel }.resample(simd, &mut batch, outputs, results);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (line, results) in results.chunks_exact(results_len).enumerate() {
+                    convert_back(results, &mut self.target.line(line)[places.start * run..places.end * run]);
+                }
+            },
+        );
         Ok(())
     }
 

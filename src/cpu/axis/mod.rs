@@ -1,5 +1,6 @@
 //! A pass along one axis: lays the source out as rows that the sums can add up.
 
+mod gathered;
 mod lines;
 mod on_demand;
 mod padded;

@@ -1,7 +1,7 @@
 //! The ways in which a pass along an axis can reach its taps. Every route gives the same bits.
 
 use crate::cpu::sums::BLOCK;
-use crate::plan::{Factoring, Form, Taps};
+use crate::plan::{BATCH_ROWS, Factoring, Form, Taps};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub enum Route {
     Transposed,
     /// A long line is cut into segments, which are transposed.
     Segmented,
+    /// A few lines are resampled with an output in each lane, whose weights come from a formula.
+    Gathered,
     /// One output at a time, for lines too few or too short to fill a vector.
     Single,
 }
@@ -32,13 +34,14 @@ pub struct Sizes {
 }
 
 impl Route {
-    pub const NAMES: [(&str, Self); 7] = [
+    pub const NAMES: [(&str, Self); 8] = [
         ("rows", Self::Rows),
         ("packed", Self::Packed),
         ("shifted", Self::Shifted),
         ("shuffled", Self::Shuffled),
         ("transposed", Self::Transposed),
         ("segmented", Self::Segmented),
+        ("gathered", Self::Gathered),
         ("single", Self::Single),
     ];
 
@@ -50,6 +53,9 @@ impl Route {
             _ if sizes.run >= sizes.lanes => &[Self::Rows, Self::Packed],
             Form::Factored => &[Self::Transposed, Self::Segmented],
             Form::Dense | Form::Sparse if fills_vector => &[Self::Shifted, Self::Transposed, Self::Single],
+            _ if taps.formula.is_some() && sizes.lines * sizes.run < 2 * sizes.lanes => {
+                &[Self::Gathered, Self::Transposed, Self::Single]
+            }
             Form::Resample if fills_vector && taps.longest_row() <= BLOCK => {
                 &[Self::Shuffled, Self::Transposed, Self::Single]
             }
@@ -69,6 +75,10 @@ impl Route {
             Self::Shifted => (16 << 10) / element_size / sizes.run,
             Self::Shuffled => (8 << 10) / element_size / sizes.run,
             Self::Segmented => return (sizes.outputs / (sizes.lanes * 2048.max(4 * taps.width()))).max(1),
+            Self::Gathered => {
+                let indices = (32 << 10) / element_size / (sizes.lines * sizes.run);
+                return sizes.outputs / (indices / taps.ratio().ceil() as usize).max(4 * BATCH_ROWS) + 1;
+            }
             Self::Transposed => (256.0 / sizes.run as f64 / taps.ratio().max(1.0)) as usize,
         };
         // A factored sum starts afresh in each chunk, and keeps only its moments.

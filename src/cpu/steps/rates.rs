@@ -40,6 +40,8 @@ rates! {
     FactoredProduct = 0.44,
     /// A multiply-add of one element.
     SingleProduct = 2.4,
+    /// One with its operand gathered, or working out its weight.
+    GatheredProduct = 0.4,
     /// Loading a row that the first-level cache has lost, and one that the second has too.
     DistantLoad = 0.34,
     RemoteLoad = 1.4,

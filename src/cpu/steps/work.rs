@@ -139,7 +139,7 @@ fn along(
     let sweep = sweep_rows(sizes.lanes * precision.size());
     work.add(Rate::Line, lines * chunks);
     work.add(Rate::Index, extent);
-    if taps.is_unmade() {
+    if taps.is_unmade() && route != Route::Gathered {
         work.add(Rate::TableRow, outputs);
         work.add(Rate::TableTap, outputs * taps.mean_count());
     }
@@ -187,6 +187,10 @@ fn along(
             in_rows(taps, precision, sweep, vectors, len, extent, work);
             work.add(Rate::Transposed, vectors * (extent + len as f64) * lanes.log2() / 3.0);
             work.add(Rate::Copied, vectors * (extent + len as f64));
+        }
+        Route::Gathered => {
+            work.add(Rate::GatheredProduct, (lines * run + 1.0) * outputs * (taps.mean_count() + 1.0));
+            work.add(Rate::Copied, line_vectors * (extent + outputs));
         }
         Route::Single => work.add(Rate::SingleProduct, lines * run * outputs * (taps.mean_count() + 2.0)),
     }

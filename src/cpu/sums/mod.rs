@@ -8,10 +8,12 @@ mod nested;
 mod row;
 mod source;
 mod sweep;
+mod tall;
 mod taps;
 
-pub use blocks::BLOCK;
+pub use blocks::{BLOCK, has_blocks};
 pub use row::{sum_row, sum_taps};
 pub use source::SourceRows;
 pub use sweep::sweep_rows;
+pub use tall::{TALL_VECTORS, sum_tall_row};
 pub use taps::apply_taps;

@@ -1,7 +1,7 @@
 //! One output row as a weighted sum of source rows.
 
 use super::blocks::{BLOCK, has_blocks};
-use super::source::{Column, SourceRows};
+use super::source::SourceRows;
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
 use crate::cpu::simd::unroll;
 use fearless_simd::prelude::*;
@@ -43,7 +43,8 @@ pub fn sum_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
                     let last = source.starts()[row_of(weights.len() - 1)];
                     source.prefetch_after(last, source.rows_ahead, x, $vectors * lanes);
                 }
-                let sums = sum_vectors::<S, W, I, $vectors>(simd, weights, row_of, source.column(x, $vectors * lanes));
+                let column = source.column(x, $vectors * lanes);
+                let sums = sum_vectors::<S, W, I, $vectors>(simd, weights, #[inline(always)] |tap| column.row(row_of(tap)));
                 let results = &mut target[x..][..$vectors * lanes];
                 unroll!(index < $vectors => { store::<S, W, O>(sums[index], &mut results[index * lanes..]); });
                 done = x + $vectors * lanes;
@@ -56,19 +57,19 @@ pub fn sum_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     assert!(done == width, "a row holds a vector");
 }
 
+/// The first `N` vectors of the sum, where `row_of` gives each tap's row.
 #[inline(always)]
-fn sum_vectors<S: Simd, W: Lane, I: Sample<W>, const N: usize>(
+pub fn sum_vectors<'a, S: Simd, W: Lane, I: Sample<W>, const N: usize>(
     simd: S,
     weights: &[W],
-    row_of: impl Fn(usize) -> usize,
-    column: Column<I>,
+    row_of: impl Fn(usize) -> &'a [I],
 ) -> [Vector<S, W>; N] {
     let lanes = lanes::<S, W>();
     macro_rules! sum_of {
         ($taps:expr) => {{
             let mut sums = [splat(simd, W::default()); N];
             for tap in $taps {
-                let row = column.row(row_of(tap));
+                let row = row_of(tap);
                 let weight = splat(simd, weights[tap]);
                 unroll!(index < N => {
                     sums[index] = W::add_product(sums[index], load(simd, &row[index * lanes..]), weight);

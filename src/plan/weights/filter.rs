@@ -1,6 +1,7 @@
 //! Texture filters: how to read between pixels.
 
 use super::kernel::Kernel;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
@@ -23,15 +24,25 @@ impl Filter {
         let whole = offset.floor();
         let pixel = pixel + whole as isize;
         let t = offset - whole;
-        let u = 1.0 - t;
-        let fade = |t: f64| t.powi(3) * (10.0 + t * (6.0 * t - 15.0));
+        (pixel - 1..).zip(self.weights(t, 1.0 - t)).filter(|&(_, weight)| weight != 0.0).collect()
+    }
+
+    /// Of pixels -1 to 2, for a read that lies `t` past pixel 0 and `u` before pixel 1.
+    #[inline(always)]
+    pub fn weights(self, t: f64, u: f64) -> [f64; 4] {
+        let fade = |t: f64| t * t * t * (10.0 + t * (6.0 * t - 15.0));
         let near = |t: f64, u: f64| u * (1.0 + t * (1.0 - 1.5 * t));
-        let weights = match self {
-            Self::Nearest => [0.0, f64::from(t < 0.5), f64::from(t >= 0.5), 0.0],
+        match self {
+            Self::Nearest => [0.0, f64::from(t < u), f64::from(t >= u), 0.0],
             Self::Bicubic => [-0.5 * t * u * u, near(t, u), near(u, t), -0.5 * u * t * t],
             Self::Quilez => [0.0, fade(u), fade(t), 0.0],
             _ => [0.0, u, t, 0.0],
-        };
-        (pixel - 1..).zip(weights).filter(|&(_, weight)| weight != 0.0).collect()
+        }
+    }
+
+    /// The pixels to which [`Self::weights`] can give any weight.
+    #[inline(always)]
+    pub fn support(self) -> Range<isize> {
+        if self == Self::Bicubic { -1..3 } else { 0..2 }
     }
 }

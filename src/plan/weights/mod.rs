@@ -1,5 +1,6 @@
 //! Kernels, filters and the tables made of them. All is worked out in float64, and rounded last.
 
+mod batch;
 mod bernstein;
 mod deviation;
 mod disc;
@@ -14,6 +15,7 @@ mod resampling;
 mod rounded;
 mod taps;
 
+pub use batch::{BATCH_ROWS, Batch};
 pub use deviation::{Arithmetic, Deviation, FIXED_ONE, FIXED_ROUNDING};
 pub use disc::{Disc, Focus, WindowPair};
 pub use factored::{CHUNK, Factored, Smooth};

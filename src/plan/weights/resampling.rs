@@ -131,7 +131,8 @@ impl Resampling {
 
     /// Number `index` of the triangles that are `parts` times narrower than an output's. Positions are whole
     /// numbers of a fine step, so that long axes lose no digits.
-    fn triangle(self, index: usize, parts: usize) -> Triangle {
+    #[inline(always)]
+    pub(super) fn triangle(self, index: usize, parts: usize) -> Triangle {
         let unit = 2 * self.to * parts;
         let first_output = (self.from as i128 - self.to as i128) * parts as i128;
         let centre = first_output + 2 * (index as i128 + 1 - parts as i128) * self.from as i128;
@@ -145,12 +146,12 @@ impl Resampling {
 }
 
 /// Its centre lies `past` steps beyond `pixel`, and it falls to zero within `reach` steps.
-struct Triangle {
-    pixel: isize,
-    past: isize,
+pub(super) struct Triangle {
+    pub pixel: isize,
+    pub past: isize,
     /// Steps to a pixel.
-    unit: isize,
-    reach: isize,
+    pub unit: isize,
+    pub reach: isize,
 }
 
 impl Triangle {

@@ -1,5 +1,6 @@
 //! The table of weights behind every pass along one axis.
 
+use super::batch::Formula;
 use super::deviation::{Arithmetic, Deviation};
 use super::factored::{CHUNK, Factored};
 use super::kernel::{BYTES_PER_TAP, Kernel};
@@ -69,6 +70,8 @@ pub struct Taps {
     /// Set if there are too many rows to keep. `weights` is then a sample, and engines ask
     /// [`Self::for_outputs`].
     unmade: Option<(Resampling, Arithmetic)>,
+    /// Gives the same rows as the table, many at a time.
+    pub formula: Option<Formula>,
 }
 
 impl Taps {
@@ -126,6 +129,7 @@ impl Taps {
             longest_row,
             first_row,
             unmade: None,
+            formula: None,
         }
     }
 
@@ -158,7 +162,9 @@ impl Taps {
     pub fn resampling(resampling: Resampling, arithmetic: Arithmetic) -> Self {
         let (rows, step) = resampling.period();
         let row = |output| resampling.row(output);
-        if rows.max(step) <= Self::LONGEST_PERIOD || rows <= SAMPLE_ROWS {
+        let formula = Formula::of(resampling, arithmetic);
+        let is_kept = rows.max(step) <= Self::LONGEST_PERIOD;
+        if (is_kept && formula.is_none()) || rows <= SAMPLE_ROWS {
             return Self::new(step, (0..rows).map(row), arithmetic);
         }
         let mut sample = Self::part(step, rows, 0, (0..SAMPLE_ROWS).map(row), arithmetic);
@@ -167,9 +173,27 @@ impl Taps {
         sample.longest_row += 2;
         sample.weights.deviation = match arithmetic.precision {
             Element::Fixed => Deviation::UNBOUNDED,
-            _ => sample.weights.deviation + arithmetic.chain(4),
+            // A formula keeps its rows in range with a margin of a few more roundings.
+            _ => sample.weights.deviation + arithmetic.chain(if formula.is_some() { 8 } else { 4 }),
         };
-        Self { unmade: Some((resampling, arithmetic)), ..sample }
+        let unmade = Self { unmade: Some((resampling, arithmetic)), formula, ..sample };
+        if is_kept { unmade.made(0..rows, resampling, arithmetic) } else { unmade }
+    }
+
+    /// The table of some `rows`, which may run on into the next period.
+    fn made(&self, rows: Range<usize>, resampling: Resampling, arithmetic: Arithmetic) -> Self {
+        let Self { step, rows: period, formula, .. } = *self;
+        let first = rows.start;
+        let as_they_are = Arithmetic { is_final: false, ..arithmetic };
+        let mut made = match formula {
+            Some(formula) if arithmetic.precision == Element::F32 => {
+                Self::part(step, period, first, formula.rows::<f32>(rows), as_they_are)
+            }
+            Some(formula) => Self::part(step, period, first, formula.rows::<f64>(rows), as_they_are),
+            None => Self::part(step, period, first, rows.map(|row| resampling.row(row)), arithmetic),
+        };
+        made.weights.deviation = self.weights.deviation;
+        Self { reach: self.reach.clone(), formula, ..made }
     }
 
     /// Whether [`Self::for_outputs`] has to work its rows out.
@@ -181,11 +205,7 @@ impl Taps {
     pub fn for_outputs(self: &Arc<Self>, outputs: &Range<usize>) -> Arc<Self> {
         let Some((resampling, arithmetic)) = self.unmade else { return self.clone() };
         let first = outputs.start % self.rows;
-        let rows = (first..first + outputs.len()).map(|output| resampling.row(output));
-        Arc::new(Self {
-            reach: self.reach.clone(),
-            ..Self::part(self.step, self.rows, first, rows, arithmetic)
-        })
+        Arc::new(self.made(first..first + outputs.len(), resampling, arithmetic))
     }
 
     fn centre(&self, output: usize) -> isize {
