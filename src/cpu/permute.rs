@@ -1,7 +1,8 @@
 //! Copies between two arrays whose axes lie in different orders, such as Fortran's and C's.
 
 use super::simd::lane::vector_starts;
-use super::simd::prefetch::prefetch_run;
+use super::simd::prefetch::{prefetch, prefetch_run};
+use super::simd::zip::transposed;
 use super::simd::{each_lane, unroll};
 use crate::array::{self, Dims, Lines, View, ViewMut};
 use fearless_simd::prelude::*;
@@ -12,7 +13,8 @@ const VECTOR: usize = 16;
 /// The lines that are transposed together. Axes join a line until it has as many units.
 const BAND: usize = 16;
 /// How many source lines ahead to ask for.
-const LINES_AHEAD: usize = 32;
+const LINES_AHEAD: usize = 2 * BAND;
+const CACHE_LINE: usize = 64;
 
 /// As [`array::copy`].
 #[inline(never)]
@@ -21,6 +23,19 @@ pub fn copy<S: Simd>(simd: S, source: &View, target: &mut ViewMut) {
     if !window.is_some_and(|window| try_copy(simd, &window, target)) {
         array::copy(source, target);
     }
+}
+
+/// The instance of a loop for units of so many bytes and for so many channels, if there is one.
+macro_rules! channel_loop {
+    ($name:ident, $unit:expr, $channels:expr) => {{
+        let loops: &[Loop<S>] = match $unit {
+            1 => &[$name::<S, 1, 2>, $name::<S, 1, 3>, $name::<S, 1, 4>],
+            2 => &[$name::<S, 2, 2>, $name::<S, 2, 3>, $name::<S, 2, 4>],
+            4 => &[$name::<S, 4, 2>, $name::<S, 4, 3>, $name::<S, 4, 4>],
+            _ => &[],
+        };
+        loops.get($channels.wrapping_sub(2)).copied()
+    }};
 }
 
 /// False if the layouts are of no kind that it speeds up.
@@ -42,7 +57,7 @@ fn try_copy<S: Simd>(simd: S, source: &View, target: &mut ViewMut) -> bool {
     // A few planes that become the channels of a picture.
     if let (Some(&along), &[channel, next, ..]) = (reading.first(), writing)
         && along == next
-        && let Some(interleave) = interleaver::<S>(unit, size(&[channel]))
+        && let Some(interleave) = channel_loop!(interleave, unit, size(&[channel]))
     {
         let starts = starts(source, [pixel, &[along]], &[channel]);
         interleave(simd, source, &starts, target.runs_along([pixel, &[channel, along]], &[]));
@@ -53,7 +68,7 @@ fn try_copy<S: Simd>(simd: S, source: &View, target: &mut ViewMut) -> bool {
     if size(&[innermost]) >= BAND
         && step > 0
         && step.cast_unsigned().is_multiple_of(unit)
-        && let Some(pick) = picker::<S>(unit, step.cast_unsigned() / unit)
+        && let Some(pick) = channel_loop!(pick, unit, step.cast_unsigned() / unit)
     {
         let line = [pixel, &[innermost]];
         pick(simd, source, &starts(source, line, &[]), target.runs_along(line, &[]));
@@ -81,26 +96,6 @@ fn starts(source: &View, line: [&[usize]; 2], next: &[usize]) -> Vec<usize> {
 /// Fills the target's lines from the source's lines, which start at the given bytes.
 type Loop<S> = fn(S, &View, &[usize], Lines<u8>);
 
-fn interleaver<S: Simd>(unit: usize, channels: usize) -> Option<Loop<S>> {
-    let loops: [Loop<S>; 3] = match unit {
-        1 => [interleave::<S, 1, 2>, interleave::<S, 1, 3>, interleave::<S, 1, 4>],
-        2 => [interleave::<S, 2, 2>, interleave::<S, 2, 3>, interleave::<S, 2, 4>],
-        4 => [interleave::<S, 4, 2>, interleave::<S, 4, 3>, interleave::<S, 4, 4>],
-        _ => return None,
-    };
-    loops.get(channels.checked_sub(2)?).copied()
-}
-
-fn picker<S: Simd>(unit: usize, channels: usize) -> Option<Loop<S>> {
-    let loops: [Loop<S>; 3] = match unit {
-        1 => [pick::<S, 1, 2>, pick::<S, 1, 3>, pick::<S, 1, 4>],
-        2 => [pick::<S, 2, 2>, pick::<S, 2, 3>, pick::<S, 2, 4>],
-        4 => [pick::<S, 4, 2>, pick::<S, 4, 3>, pick::<S, 4, 4>],
-        _ => return None,
-    };
-    loops.get(channels.checked_sub(2)?).copied()
-}
-
 fn transposer<S: Simd>(unit: usize) -> Option<Loop<S>> {
     Some(match unit {
         1 => transpose::<S, 1>,
@@ -119,14 +114,17 @@ fn transposer<S: Simd>(unit: usize) -> Option<Loop<S>> {
 fn interleave<S: Simd, const UNIT: usize, const N: usize>(
     simd: S,
     source: &View,
-    starts: &[usize],
+    all: &[usize],
     mut target: Lines<u8>,
 ) {
     simd.vectorize(
         #[inline(always)]
         || {
-            for (line, starts) in starts.as_chunks::<N>().0.iter().enumerate() {
+            for (line, starts) in all.as_chunks::<N>().0.iter().enumerate() {
                 let pixels = target.line(line).as_chunks_mut::<UNIT>().0.as_chunks_mut::<N>().0;
+                for &next in all.iter().skip((line + 1) * N).take(N) {
+                    prefetch_bytes(source, next, pixels.len() * UNIT);
+                }
                 let mut planes = [&[][..]; N];
                 unroll!(channel < N => {
                     planes[channel] = &source.bytes[starts[channel]..].as_chunks::<UNIT>().0[..pixels.len()];
@@ -151,6 +149,9 @@ fn pick<S: Simd, const UNIT: usize, const N: usize>(
         || {
             for (line, &start) in starts.iter().enumerate() {
                 let results = target.line(line).as_chunks_mut::<UNIT>().0;
+                if let Some(&next) = starts.get(line + 1) {
+                    prefetch_bytes(source, next, results.len() * N * UNIT);
+                }
                 let units = source.bytes[start..].as_chunks::<UNIT>().0;
                 // The last pixel's other channels may lie beyond the array.
                 let (last, results) = results.split_last_mut().expect("a line is not empty");
@@ -161,85 +162,103 @@ fn pick<S: Simd, const UNIT: usize, const N: usize>(
     );
 }
 
+fn prefetch_bytes(source: &View, start: usize, len: usize) {
+    let size = source.layout.element.size();
+    prefetch_run(source, start / size, len / size);
+}
+
 /// Lines come in matrices. Unit `i` of source line `j` of one becomes unit `j` of its target line `i`.
 fn transpose<S: Simd, const UNIT: usize>(simd: S, source: &View, starts: &[usize], mut target: Lines<u8>) {
     let width = target.line(0).len() / UNIT;
     let height = target.count() / (starts.len() / width);
-    let element = source.layout.element.size();
     simd.vectorize(
         #[inline(always)]
         || {
-            for (matrix, starts) in starts.chunks_exact(width).enumerate() {
+            for matrix in 0..starts.len() / width {
                 for x in vector_starts(0, width, BAND) {
-                    for &ahead in starts.iter().skip(x + LINES_AHEAD).take(BAND) {
-                        prefetch_run(source, ahead / element, (height * UNIT + 63) / element);
-                    }
-                    let mut band = [&[][..]; BAND];
+                    let first = matrix * width + x;
+                    let mut band = Band::<UNIT> {
+                        lines: [&[]; BAND],
+                        ahead: [source.bytes.as_ptr(); BAND],
+                        first_target: matrix * height,
+                        x,
+                    };
                     each_lane!(line < BAND => {
-                        band[line] = &source.bytes[starts[x + line]..].as_chunks::<UNIT>().0[..height];
+                        band.lines[line] = &source.bytes[starts[first + line]..][..height * UNIT];
+                        let ahead = starts[(first + line + LINES_AHEAD).min(starts.len() - 1)];
+                        band.ahead[line] = band.ahead[line].wrapping_add(ahead);
+                        prefetch(band.ahead[line], 1);
                     });
-                    transpose_band(simd, &band, &mut target, matrix * height, x);
+                    match UNIT {
+                        1 => band.zip::<S, u8x16<S>>(simd, &mut target),
+                        2 => band.zip::<S, u16x8<S>>(simd, &mut target),
+                        4 => band.zip::<S, u32x4<S>>(simd, &mut target),
+                        8 => band.zip::<S, u64x2<S>>(simd, &mut target),
+                        _ => band.move_units(&mut target),
+                    }
                 }
             }
         },
     );
 }
 
-/// Writes the units from `x` on, in the target's lines from `first` on.
-#[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "`y` indexes each line of the band")]
-fn transpose_band<S: Simd, const UNIT: usize>(
-    simd: S,
-    band: &[&[[u8; UNIT]]; BAND],
-    target: &mut Lines<u8>,
-    first: usize,
+/// Source lines that become the units from `x` on, in the target's lines from `first_target` on.
+struct Band<'a, const UNIT: usize> {
+    lines: [&'a [u8]; BAND],
+    /// The lines to ask for meanwhile.
+    ahead: [*const u8; BAND],
+    first_target: usize,
     x: usize,
-) {
-    let height = band[0].len();
-    if !UNIT.is_power_of_two() {
-        for y in 0..height {
-            let results = &mut target.line(first + y).as_chunks_mut().0[x..x + BAND];
-            each_lane!(line < BAND => { results[line] = band[line][..height][y]; });
-        }
-        return;
-    }
-    let side = VECTOR / UNIT;
-    for y in vector_starts(0, height, side) {
-        // A band is `UNIT` square blocks.
-        let mut vectors = [u8x16::splat(simd, 0); BAND];
-        each_lane!(line < BAND => {
-            vectors[line] = u8x16::from_slice(simd, band[line][..height][y..y + side].as_flattened());
-        });
-        unroll!(_round < side.ilog2() as usize => { vectors = zip_round::<S, UNIT>(&vectors); });
-        each_lane!(row < side => {
-            let results = &mut target.line(first + y + row)[x * UNIT..][..BAND * UNIT];
-            each_lane!(block < UNIT => {
-                vectors[(block * side + row) % BAND].store_slice(&mut results[block * VECTOR..][..VECTOR]);
-            });
-        });
-    }
 }
 
-/// Each round of zips rotates the bits of a unit's (vector, lane) index within its block by one.
-#[inline(always)]
-fn zip_round<S: Simd, const UNIT: usize>(vectors: &[u8x16<S>; BAND]) -> [u8x16<S>; BAND] {
-    macro_rules! zip_as {
-        ($vector:ident, $a:expr, $b:expr) => {{
-            let (low, high) = $vector::<S>::from_bytes($a).interleave($vector::<S>::from_bytes($b));
-            (low.to_bytes(), high.to_bytes())
-        }};
+impl<const UNIT: usize> Band<'_, UNIT> {
+    /// Asks for a cache line of each line ahead whenever as much has been read. All at once they would fill the
+    /// processor's queue.
+    #[inline(always)]
+    fn look_ahead(&self, read: usize, step: usize) {
+        if read % CACHE_LINE < step {
+            each_lane!(line < BAND => { prefetch(self.ahead[line].wrapping_add(read + CACHE_LINE), 1); });
+        }
     }
-    let half = (VECTOR / UNIT / 2).max(1);
-    let mut zipped = *vectors;
-    unroll!(pair < BAND / 2 => {
-        let low = pair / half * 2 * half + pair % half;
-        let [a, b] = [vectors[low], vectors[low + half]];
-        (zipped[2 * pair], zipped[2 * pair + 1]) = match UNIT {
-            1 => a.interleave(b),
-            2 => zip_as!(u16x8, a, b),
-            4 => zip_as!(u32x4, a, b),
-            _ => zip_as!(u64x2, a, b),
-        };
-    });
-    zipped
+
+    /// A lane of `V` is a unit, so a band is `UNIT` square blocks.
+    #[inline(always)]
+    fn zip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>>(&self, simd: S, target: &mut Lines<u8>) {
+        let len = self.lines[0].len();
+        for read in vector_starts(0, len, VECTOR) {
+            self.look_ahead(read, VECTOR);
+            let mut vectors = [V::from_bytes(u8x16::splat(simd, 0)); BAND];
+            each_lane!(line < BAND => {
+                vectors[line] = V::from_bytes(u8x16::from_slice(simd, &self.lines[line][..len][read..read + VECTOR]));
+            });
+            let vectors = transposed(vectors, BAND);
+            each_lane!(row < V::LEN => {
+                let results = &mut target.line(self.first_target + read / UNIT + row)[self.x * UNIT..][..BAND * UNIT];
+                each_lane!(block < BAND / V::LEN => {
+                    vectors[(block * V::LEN + row) % BAND].to_bytes().store_slice(&mut results[block * VECTOR..][..VECTOR]);
+                });
+            });
+        }
+    }
+
+    /// A unit moves in one step if it takes some bytes of its neighbour along, which the next unit overwrites.
+    #[inline(always)]
+    fn move_units(&self, target: &mut Lines<u8>) {
+        let len = self.lines[0].len();
+        let padded = UNIT.next_power_of_two();
+        for y in 0..len / UNIT {
+            let read = y * UNIT;
+            self.look_ahead(read, UNIT);
+            let results = &mut target.line(self.first_target + y)[self.x * UNIT..][..BAND * UNIT];
+            macro_rules! move_each {
+                ($bytes:expr) => {
+                    each_lane!(line < BAND => {
+                        let bytes = if line + 1 < BAND { $bytes } else { UNIT };
+                        results[line * UNIT..][..bytes].copy_from_slice(&self.lines[line][..len][read..read + bytes]);
+                    })
+                };
+            }
+            if read + padded <= len { move_each!(padded) } else { move_each!(UNIT) }
+        }
+    }
 }

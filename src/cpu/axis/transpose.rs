@@ -1,27 +1,9 @@
 //! Turns lines into lanes and back, so that a pass along the contiguous axis can work on whole vectors.
 
-use crate::cpu::simd::lane::{Lane, MOST_LANES, Sample, Vector, lanes, load, splat, store, vector_starts};
-use crate::cpu::simd::{each_lane, unroll};
+use crate::cpu::simd::each_lane;
+use crate::cpu::simd::lane::{Lane, MOST_LANES, Sample, lanes, load, splat, store, vector_starts};
+use crate::cpu::simd::zip::transposed;
 use fearless_simd::prelude::*;
-
-/// Each round of zips rotates the bits of an element's (vector, lane) index by one.
-#[inline(always)]
-fn zip_round<S: Simd, W: Lane>(block: &[Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
-    let half = lanes::<S, W>() / 2;
-    let mut zipped = *block;
-    each_lane!(index < half => {
-        let (low, high) = block[index].interleave(block[(index + half) % MOST_LANES]);
-        zipped[2 * index % MOST_LANES] = low;
-        zipped[(2 * index + 1) % MOST_LANES] = high;
-    });
-    zipped
-}
-
-#[inline(always)]
-fn transposed<S: Simd, W: Lane>(mut block: [Vector<S, W>; MOST_LANES]) -> [Vector<S, W>; MOST_LANES] {
-    unroll!(_round < lanes::<S, W>().ilog2() as usize => { block = zip_round::<S, W>(&block); });
-    block
-}
 
 /// Fills vector `i` of `panel` with element `i` of each line. Spare lanes repeat the last line.
 #[inline(never)]
@@ -49,7 +31,7 @@ pub fn lines_to_lanes<S: Simd, W: Lane, I: Sample<W>>(
             for x in vector_starts(0, len, lanes) {
                 let mut block = [splat(simd, W::default()); MOST_LANES];
                 each_lane!(lane < lanes => { block[lane] = load(simd, &lines[lane][..len][x..]); });
-                let block = transposed::<S, W>(block);
+                let block = transposed(block, lanes);
                 let vectors = &mut panel[x * lanes..][..lanes * lanes];
                 each_lane!(at < lanes => { store::<S, W, W>(block[at], &mut vectors[at * lanes..]); });
             }
@@ -77,7 +59,7 @@ pub fn lanes_to_lines<S: Simd, W: Lane, O: Sample<W>>(simd: S, panel: &[W], line
                 let mut block = [splat(simd, W::default()); MOST_LANES];
                 let vectors = &panel[x * lanes..][..lanes * lanes];
                 each_lane!(at < lanes => { block[at] = load::<S, W, W>(simd, &vectors[at * lanes..]); });
-                let block = transposed::<S, W>(block);
+                let block = transposed(block, lanes);
                 each_lane!(lane < lanes => {
                     if let Some(results) = lines[lane].get_mut(x..x + lanes) {
                         store::<S, W, O>(block[lane], results);

@@ -4,6 +4,7 @@ pub mod convert;
 pub mod lane;
 pub mod level;
 pub mod prefetch;
+pub mod zip;
 
 /// Repeats a block for each constant below `count`, at most 8, so that arrays it indexes stay in registers.
 macro_rules! unroll {
