@@ -19,5 +19,6 @@ mod sums;
 pub use axis::Route;
 pub use cost::CpuCost;
 pub use simd::level;
+pub use simd::prefetch::prefetch;
 pub use stage::{ABILITIES, KeptSteps, run_stage};
 pub use steps::{FORCED_ROUTE, Rate};

@@ -5,6 +5,7 @@ use super::colour::ROW;
 use crate::array::{Element, Layout, Region, View};
 use crate::cpu::simd::convert::Convert;
 use crate::cpu::simd::lane::Float;
+use crate::cpu::simd::prefetch::prefetch_run;
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -48,6 +49,9 @@ impl<'a, W: Float + Convert> MapRuns<'a, W> {
         let skipped = row.start - first * repeat;
         let own = &mut self.own[..row.end.div_ceil(repeat) - first];
         let start = self.starts[run] + first;
+        if let Some(next) = self.starts.get(run + 1) {
+            prefetch_run(map, next + first, own.len());
+        }
         W::read(simd, map.layout.element, map.bytes_of(start..start + own.len()), own);
         if map.layout.element == Element::U8 {
             own.iter_mut().for_each(|value| *value /= W::of(255.0));
