@@ -62,13 +62,16 @@ pub fn bands(plan: &Plan, threads: usize) -> Dims<usize> {
     extents
 }
 
-/// Whether tiles that are cut along `axis` overlap in what they compute.
+/// Whether tiles that are cut along `axis` repeat work.
 fn has_halo(plan: &Plan, axis: usize) -> bool {
     plan.nodes.iter().any(|node| match &node.op {
         Op::Axis(pass) if pass.axis == axis => {
             let reads_image =
                 matches!(plan.nodes[node.inputs[0]].op, Op::Load) && plan.pixels.loads_plainly();
-            !reads_image || pass.taps.form != Form::Dense
+            // Each band would start anew on every group of like lines.
+            !reads_image
+                || pass.taps.form != Form::Dense
+                || (axis + 1..node.shape.len()).any(|later| pass.varies_along(later))
         }
         Op::Plane(pass) => pass.axes.contains(&axis),
         _ => false,
