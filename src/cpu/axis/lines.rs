@@ -10,9 +10,12 @@ use crate::array::{Buffer, Lines, Rows, Span, View, ViewMut};
 use crate::cpu::simd::convert::{convert, convert_back};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, splat};
 use crate::cpu::simd::prefetch::{CACHED_BYTES, prefetch};
-use crate::cpu::sums::{BLOCK, SourceRows, TALL_VECTORS, apply_taps, has_blocks, sum_tall_row};
+use crate::cpu::sums::{
+    BLOCK, SourceRows, TALL_VECTORS, apply_taps, has_blocks, has_short_rows, sum_short_rows, sum_tall_row,
+};
 use crate::error::{Result, afford};
 use crate::plan::{AxisPass, BATCH_ROWS, Batch, Taps};
+use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -22,6 +25,8 @@ const NEAREST_CACHE_BYTES: usize = 24 << 10;
 const PANEL_VECTORS: usize = 8;
 /// Of each source row: enough for memory to stream, while the rows that the next output reads again stay cached.
 const TALL_STRIP_BYTES: usize = 4 << 10;
+/// Copying a line costs less than making its ends apart, unless it is this many times as long as they are.
+const INNER_TO_BORDER: usize = 12;
 /// What a route's lists take for each index that it reads.
 const BYTES_PER_INDEX: usize = 64;
 
@@ -67,6 +72,9 @@ struct Chunk<'a> {
 }
 
 impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
+    /// The other types that a pass reads are narrower than the working type.
+    const READS_IN_PLACE: bool = size_of::<I>() == size_of::<W>();
+
     fn apply(simd: S, pass: &AxisPass, route: Route, source: &View, target: &mut ViewMut) -> Result<()> {
         let axis = pass.axis;
         let region = &source.layout.region;
@@ -133,7 +141,9 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
             for strip in even_parts(0..self.run, strips, 64) {
                 let source = source.moved(self.elements, start + strip.start);
                 let rows = self.target.rows(line, places.clone(), strip);
-                apply_taps::<S, W, I, O>(self.simd, taps, outputs.start, source, rows);
+                let is_short = has_short_rows(taps, rows.width(), lanes::<S, W>());
+                let sum = if is_short { sum_short_rows::<S, W, I, O> } else { apply_taps::<S, W, I, O> };
+                sum(self.simd, taps, outputs.start, source, rows);
             }
         }
         Ok(())
@@ -201,9 +211,12 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
 
     fn shifted(&mut self, Chunk { taps, outputs, places }: Chunk) -> Result<()> {
         let Self { simd, run, .. } = *self;
-        let padding = Padding::new(&self.pass.reads(&outputs, self.span), run, &self.outside);
+        let reads = self.pass.reads(&outputs, self.span);
+        let padding = Padding::new(&reads, run, &self.outside);
+        let inside = reads.inside.start * run..reads.inside.end * run;
         // Summing a line straight after storing it would stall on those stores.
         let together = (NEAREST_CACHE_BYTES / 2 / size_of::<W>() / padding.len).clamp(1, self.starts.len());
+        let cold_lines = if size_of_val(self.elements) > CACHED_BYTES { together } else { 0 };
         let mut buffer = Buffer::new::<W>(together * padding.len)?;
         for (group, starts) in self.starts.chunks(together).enumerate() {
             let lines = &mut buffer.elements_mut::<W>()[..starts.len() * padding.len];
@@ -212,6 +225,10 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                 || {
                     for (&start, line) in starts.iter().zip(lines.chunks_exact_mut(padding.len)) {
                         padding.fill(simd, &self.elements[start..], line);
+                    }
+                    // The next lines arrive while these are summed.
+                    for &next in self.starts.iter().skip((group + 1) * together).take(cold_lines) {
+                        prefetch(self.elements.as_ptr().wrapping_add(next + inside.start), inside.len());
                     }
                 },
             );
@@ -230,25 +247,58 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         Ok(())
     }
 
+    /// Lines of the working type are read where they lie, so the outputs that read a border are made apart.
     fn shuffled(&mut self, Chunk { taps, outputs, places }: Chunk) -> Result<()> {
+        let extent = taps.extent(&outputs);
+        let near_border =
+            ((taps.width() as f64 / taps.ratio()) as usize + 1).max(lanes::<S, W>().div_ceil(self.run));
+        let is_worth_cutting = Self::READS_IN_PLACE && outputs.len() >= INNER_TO_BORDER * near_border;
+        let [head, tail] = [extent.start < 0, extent.end > self.pass.source_len as isize]
+            .map(|reads_border| if reads_border && is_worth_cutting { near_border } else { 0 });
+        let len = outputs.len();
+        for part in [0..head, head..len - tail, len - tail..len].into_iter().filter(|part| !part.is_empty()) {
+            let [outputs, places] =
+                [outputs.start, places.start].map(|first| first + part.start..first + part.end);
+            self.shuffle_part(Chunk { taps, outputs, places })?;
+        }
+        Ok(())
+    }
+
+    fn shuffle_part(&mut self, Chunk { taps, outputs, places }: Chunk) -> Result<()> {
         let Self { simd, run, .. } = *self;
         let lanes = lanes::<S, W>();
-        let padding = Padding::new(&self.pass.reads(&outputs, self.span), run, &self.outside);
+        let reads = self.pass.reads(&outputs, self.span);
+        let padding = Padding::new(&reads, run, &self.outside);
         let shuffles = Shuffles::<S, W>::new(simd, taps, outputs, run);
-        // A step may load a whole vector for the sake of its first element.
-        let pitch = padding.len.next_multiple_of(lanes) + lanes;
+        // A step may load two whole vectors for the sake of its first element.
+        let pitch = padding.len.next_multiple_of(lanes) + 2 * lanes;
+        let in_place: &[W] = if Self::READS_IN_PLACE && reads.inside.len() == reads.count() {
+            cast_slice(self.elements)
+        } else {
+            &[]
+        };
         let mut buffer = Buffer::new::<W>(ABREAST * pitch)?;
         let padded = &mut buffer.elements_mut::<W>()[..ABREAST * pitch];
         simd.vectorize(
             #[inline(always)]
             || {
                 for (group, starts) in self.starts.chunks(ABREAST).enumerate() {
-                    for (&start, line) in starts.iter().zip(padded.chunks_mut(pitch)) {
-                        padding.fill(simd, &self.elements[start..], line);
+                    let mut lines = [&[][..]; ABREAST];
+                    for ((line, &start), copy) in lines.iter_mut().zip(starts).zip(padded.chunks_mut(pitch)) {
+                        let first = start + reads.inside.start * run;
+                        *line = match in_place.get(first..first + pitch) {
+                            Some(line) => line,
+                            None => {
+                                padding.fill(simd, &self.elements[start..], copy);
+                                copy
+                            }
+                        };
                     }
+                    let first = lines[0];
+                    lines[starts.len()..].fill(first);
                     let results =
                         self.target.some_lines(group * ABREAST, places.start * run..places.end * run);
-                    shuffles.apply::<O>(simd, padded, pitch, results);
+                    shuffles.apply::<O>(simd, lines, results);
                 }
             },
         );

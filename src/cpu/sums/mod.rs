@@ -6,6 +6,7 @@ mod blocks;
 mod factored;
 mod nested;
 mod row;
+mod short;
 mod source;
 mod sweep;
 mod tall;
@@ -13,6 +14,7 @@ mod taps;
 
 pub use blocks::{BLOCK, has_blocks};
 pub use row::{sum_row, sum_taps};
+pub use short::{has_short_rows, sum_short_rows};
 pub use source::SourceRows;
 pub use sweep::sweep_rows;
 pub use tall::{TALL_VECTORS, sum_tall_row};
