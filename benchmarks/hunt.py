@@ -23,6 +23,8 @@ LAYOUTS: dict[str, Callable[[Array], Array]] = {
     "Fortran": np.asfortranarray,
     "flipped": lambda image: image[::-1],
     "mirrored": lambda image: np.flip(image, min(1, image.ndim - 1)),
+    "BGR": lambda image: image[..., ::-1],
+    "turned": lambda image: np.rot90(np.rot90(image, -1).copy()) if image.ndim > 1 else image,
     "strided": lambda image: np.repeat(image, 2, axis=0)[::2],
     "planar": lambda image: np.moveaxis(np.moveaxis(image, -1, 0).copy(), 0, -1),
 }
@@ -103,10 +105,11 @@ def draw(rng: random.Random) -> Case:
         arguments = {name: between(rng, *span) for name, span in EFFECTS[effect].items()}
     else:
         arguments = blur_arguments(rng)
+    may_omit = not effect and arguments.get("filter") != "bicubic"
     possible = {
         "alpha": (True, len(shape) == 3 and shape[2] != 3 and dtype != "int16"),
         "linear_light": (True, dtype != "int16"),
-        "nan_policy": ("omit", dtype.startswith("float") and not effect),
+        "nan_policy": ("omit", dtype.startswith("float") and may_omit),
     }
     arguments |= {
         name: value for name, (value, fits) in possible.items() if fits and rng.random() < 0.2
