@@ -217,13 +217,17 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         // Summing a line straight after storing it would stall on those stores.
         let together = (NEAREST_CACHE_BYTES / 2 / size_of::<W>() / padding.len).clamp(1, self.starts.len());
         let cold_lines = if size_of_val(self.elements) > CACHED_BYTES { together } else { 0 };
-        let mut buffer = Buffer::new::<W>(together * padding.len)?;
+        // The image's part of each line is stored as whole, aligned vectors.
+        let lanes = lanes::<S, W>();
+        let skipped = padding.lead.next_multiple_of(lanes) - padding.lead;
+        let pitch = padding.len.next_multiple_of(lanes);
+        let mut buffer = Buffer::new::<W>(skipped + together * pitch)?;
         for (group, starts) in self.starts.chunks(together).enumerate() {
-            let lines = &mut buffer.elements_mut::<W>()[..starts.len() * padding.len];
+            let lines = &mut buffer.elements_mut::<W>()[skipped..][..starts.len() * pitch];
             simd.vectorize(
                 #[inline(always)]
                 || {
-                    for (&start, line) in starts.iter().zip(lines.chunks_exact_mut(padding.len)) {
+                    for (&start, line) in starts.iter().zip(lines.chunks_exact_mut(pitch)) {
                         padding.fill(simd, &self.elements[start..], line);
                     }
                     // The next lines arrive while these are summed.
@@ -233,16 +237,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                 },
             );
             let part = places.start * run..places.end * run;
-            sum_lines::<S, W, O>(
-                simd,
-                taps,
-                run,
-                lines,
-                padding.len,
-                &mut self.target,
-                group * together,
-                part,
-            );
+            sum_lines::<S, W, O>(simd, taps, run, lines, pitch, &mut self.target, group * together, part);
         }
         Ok(())
     }
