@@ -69,6 +69,17 @@ impl Layout {
         Self { region, strides: order.iter().map(|&axis| self.strides[axis]).collect(), ..*self }
     }
 
+    /// The same elements, with each of `axes` running the other way.
+    pub fn flipped(&self, axes: &[usize]) -> Self {
+        let mut layout = self.clone();
+        for &axis in axes {
+            let to_last = layout.strides[axis] * (self.region[axis].len as isize - 1);
+            layout.offset = layout.offset.wrapping_add_signed(to_last);
+            layout.strides[axis] *= -1;
+        }
+        layout
+    }
+
     /// The first axis from which on the elements are contiguous.
     pub fn contiguous_from(&self) -> usize {
         let mut expected = self.element.size();

@@ -15,6 +15,11 @@ impl<'a> View<'a> {
         Some(Self { bytes: self.bytes, layout: self.layout.window(region)? })
     }
 
+    /// See [`Layout::flipped`].
+    pub fn flipped(&self, axes: &[usize]) -> Self {
+        Self { bytes: self.bytes, layout: self.layout.flipped(axes) }
+    }
+
     /// This view, if it has that shape but for axes of length 1 at the end.
     pub fn with_shape(&self, shape: &[usize]) -> Option<Self> {
         let layout = self.layout.with_rank(shape.len());

@@ -57,6 +57,11 @@ impl<'a> ViewMut<'a> {
         ViewMut { block: self.block, layout: self.layout.permuted(order), borrow: PhantomData }
     }
 
+    /// See [`Layout::flipped`].
+    pub fn flipped(&mut self, axes: &[usize]) -> ViewMut<'_> {
+        ViewMut { block: self.block, layout: self.layout.flipped(axes), borrow: PhantomData }
+    }
+
     /// See [`Layout::with_rank`].
     pub fn with_rank(&mut self, rank: usize) -> ViewMut<'_> {
         ViewMut { block: self.block, layout: self.layout.with_rank(rank), borrow: PhantomData }
