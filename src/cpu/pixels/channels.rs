@@ -1,6 +1,9 @@
 //! Moves values between the channels of pixels. Blocks of a fixed size become swizzles, where plain loops would
 //! store one element at a time.
 
+use crate::cpu::simd::lane::{Lane, lanes, load, picks, store};
+use fearless_simd::prelude::*;
+
 /// The pixels of a block.
 const BLOCK: usize = 8;
 
@@ -34,6 +37,34 @@ pub fn spread<W: Copy, const CHANNELS: usize>(values: &[W], pixels: usize, place
         blocks_mut::<W, CHANNELS>(places).iter_mut().zip(blocks::<W, 1>(values, pixels))
     {
         fill(places, |at| values[at / CHANNELS]);
+    }
+}
+
+/// Changes each element, given its pixel's last one and its own entry in `pattern`, which repeats with the pixels.
+/// They have two or four channels.
+#[inline(always)]
+pub fn change_by_last<S: Simd, W: Lane>(
+    simd: S,
+    values: &mut [W],
+    channels: usize,
+    pattern: &[W],
+    change: impl Fn(W, W, W) -> W,
+) {
+    let lanes = lanes::<S, W>();
+    let last = |at: usize| at | (channels - 1);
+    let done = if lanes < channels { 0 } else { values.len() / lanes * lanes };
+    let picks = picks::<S, W>(simd, &std::array::from_fn(|lane| last(lane) as i32));
+    let entries = load::<S, W, W>(simd, pattern);
+    for places in values[..done].chunks_exact_mut(lanes) {
+        let mut vector = load::<S, W, W>(simd, places);
+        let lasts = vector.swizzle_dyn(picks);
+        for lane in 0..lanes {
+            vector[lane] = change(vector[lane], lasts[lane], entries[lane]);
+        }
+        store::<S, W, W>(vector, places);
+    }
+    for at in done..values.len() {
+        values[at] = change(values[at], values[last(at)], pattern[at]);
     }
 }
 

@@ -3,11 +3,15 @@
 //! Values keep the input's scale throughout. Each step is a plain loop over a short row of whole pixels,
 //! which the compiler vectorises wherever the CPU engine inlines it.
 
-use super::channels::join_weight;
-use super::srgb::{decode, encode};
+use super::channels::{change_by_last, join_weight};
+use super::srgb::{decode, encode, encode_roughly};
+use crate::array::Element;
+use crate::cpu::simd::lane::Float;
 use crate::plan::{Alpha, Pixels};
 use crate::real::Real;
+use fearless_simd::Simd;
 use std::hint::select_unpredictable as select;
+use std::ops::{Deref, DerefMut};
 
 /// The longest row that [`Colour`] takes. It holds whole vectors of pixels of two, three or four channels.
 pub const ROW: usize = 480;
@@ -15,20 +19,43 @@ pub const ROW: usize = 480;
 /// The terms of a fainter sum may have underflowed, which would leave nothing of a quotient.
 const FAINTEST_WEIGHT: f64 = 1e-30;
 
+/// Room for a row. It starts on a cache line, so that no vector straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Row<R>(pub [R; ROW]);
+
+impl<R> Deref for Row<R> {
+    type Target = [R];
+
+    #[inline(always)]
+    fn deref(&self) -> &[R] {
+        &self.0
+    }
+}
+
+impl<R> DerefMut for Row<R> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [R] {
+        &mut self.0
+    }
+}
+
 pub struct Colour<'a, R> {
     pixels: &'a Pixels,
     full_scale: R,
     /// 1 for each colour element of a row, 0 for alpha.
-    is_colour: [R; ROW],
-    weights: [R; ROW],
-    alphas: [R; ROW],
-    decoded: [R; ROW],
+    is_colour: Row<R>,
+    weights: Row<R>,
+    alphas: Row<R>,
+    decoded: Row<R>,
+    /// The linear light of each level, if the input is sRGB in bytes.
+    light: Option<[R; 256]>,
 }
 
-impl<'a, R: Real> Colour<'a, R> {
+impl<'a, R: Float> Colour<'a, R> {
     #[inline(always)]
     pub fn new(pixels: &'a Pixels) -> Self {
-        let is_colour = std::array::from_fn(|index| R::of(pixels.is_colour(index).into()));
+        let is_colour = Row(std::array::from_fn(|index| R::of(pixels.is_colour(index).into())));
         Self {
             pixels,
             full_scale: R::of(pixels.input.full_scale()),
@@ -36,23 +63,54 @@ impl<'a, R: Real> Colour<'a, R> {
             weights: is_colour,
             alphas: is_colour,
             decoded: is_colour,
+            light: None,
         }
+    }
+
+    /// Turns the colours among the input `values`, whose `bytes` are given too, into linear light.
+    #[inline(always)]
+    fn decode(&mut self, values: &mut [R], bytes: &[u8]) {
+        if self.pixels.input != Element::U8 {
+            return decode_colours(values, &self.is_colour, self.full_scale);
+        }
+        if self.light.is_none() {
+            let light = self.light.insert(std::array::from_fn(|level| R::of(level as f64)));
+            decode_colours(light, &[R::of(1.0); 256], self.full_scale);
+        }
+        let Some(light) = &self.light else { return };
+        if self.pixels.alpha == Alpha::None {
+            return look_up(light, bytes, values);
+        }
+        look_up(light, bytes, &mut self.decoded[..values.len()]);
+        for ((value, &light), &colour) in values.iter_mut().zip(&*self.decoded).zip(&*self.is_colour) {
+            *value = select(colour == R::of(1.0), light, *value);
+        }
+    }
+
+    /// Changes each of `values`, given the alpha that weights it: from 0 to 1, and 1 for alpha itself.
+    #[inline(always)]
+    fn change_by_alpha<S: Simd>(&self, simd: S, values: &mut [R], change: impl Fn(R, R) -> R) {
+        let one = R::of(1.0);
+        let unit = one / self.full_scale;
+        let change = |value, alpha: R, colour| change(value, select(colour == one, alpha * unit, one));
+        change_by_last(simd, values, self.pixels.channels, &self.is_colour, change);
     }
 
     /// Turns input `values` into working values in place, or, if the format is paired, into `paired`.
     #[inline(always)]
-    pub fn load(
+    pub fn load<S: Simd>(
         &mut self,
+        simd: S,
         values: &mut [R],
+        bytes: &[u8],
         left_out: [Option<&[u8]>; 2],
         given_weights: Option<&[R]>,
         paired: &mut [R],
     ) {
         let Self { pixels, full_scale: full, .. } = *self;
         let [zero, one] = [0.0, 1.0].map(R::of);
-        let weights = &mut self.weights[..values.len()];
-        let alphas = &mut self.alphas[..values.len()];
         if pixels.is_paired() {
+            let weights = &mut self.weights[..values.len()];
             zip(weights, values, |_, value| flag(!(pixels.omit_nan & value.is_nan())));
             for flags in left_out.into_iter().flatten() {
                 zip(weights, flags, |weight, is_left_out| weight * flag::<R>(is_left_out == 0));
@@ -62,20 +120,23 @@ impl<'a, R: Real> Colour<'a, R> {
             }
         }
         if pixels.linear_light {
-            decode_colours(values, &self.is_colour, full);
+            self.decode(values, bytes);
         }
-        if pixels.alpha == Alpha::Straight {
-            if pixels.is_paired() {
-                spread_alpha(weights, alphas, pixels.channels);
-                zip(weights, alphas, |weight, of_alpha| weight * flag::<R>(of_alpha != zero));
-                zip(values, weights, |value, weight| if weight == zero { zero } else { value });
+        if !pixels.is_paired() {
+            if pixels.alpha == Alpha::Straight {
+                self.change_by_alpha(simd, values, |value, alpha| value * alpha);
             }
+            return;
+        }
+        let weights = &mut self.weights[..values.len()];
+        let alphas = &mut self.alphas[..values.len()];
+        if pixels.alpha == Alpha::Straight {
+            spread_alpha(weights, alphas, pixels.channels);
+            zip(weights, alphas, |weight, of_alpha| weight * flag::<R>(of_alpha != zero));
+            zip(values, weights, |value, weight| if weight == zero { zero } else { value });
             spread_alpha(values, alphas, pixels.channels);
             let unit = one / full;
             zip(alphas, &self.is_colour, |alpha, colour| if colour == one { alpha * unit } else { one });
-            if !pixels.is_paired() {
-                return zip(values, alphas, |value, alpha| value * alpha);
-            }
             zip(weights, alphas, |weight, alpha| if weight == zero { zero } else { weight * alpha });
             for ((pair, &value), &weight) in paired.as_chunks_mut().0.iter_mut().zip(&*values).zip(&*weights)
             {
@@ -96,9 +157,8 @@ impl<'a, R: Real> Colour<'a, R> {
 
     /// Takes the weights out of working `values` in place, or, if the format is paired, fills them from `pairs`.
     #[inline(always)]
-    pub fn divide(&mut self, values: &mut [R], pairs: &[[R; 2]]) {
-        let Self { pixels, full_scale: full, .. } = *self;
-        let [zero, one] = [0.0, 1.0].map(R::of);
+    pub fn divide<S: Simd>(&mut self, simd: S, values: &mut [R], pairs: &[[R; 2]]) {
+        let zero = R::of(0.0);
         zip(
             values,
             pairs,
@@ -106,22 +166,15 @@ impl<'a, R: Real> Colour<'a, R> {
                 if is_faint(weight) { R::of(f64::NAN) } else { value.finite_quotient(weight) }
             },
         );
-        if pixels.alpha == Alpha::Straight {
-            let alphas = &mut self.alphas[..values.len()];
-            spread_alpha(values, alphas, pixels.channels);
-            let unit = one / full;
-            zip(alphas, &self.is_colour, |alpha, colour| select(colour == one, alpha * unit, one));
-            if pixels.is_paired() {
-                zip(values, alphas, |value, alpha| if is_faint(alpha) { zero } else { value });
-            } else {
-                zip(
-                    values,
-                    alphas,
-                    |value, alpha| {
-                        if is_faint(alpha) { zero } else { value.finite_quotient(alpha) }
-                    },
-                );
-            }
+        if self.pixels.alpha != Alpha::Straight {
+            return;
+        }
+        if self.pixels.is_paired() {
+            self.change_by_alpha(simd, values, |value, alpha| select(is_faint(alpha), zero, value));
+        } else {
+            self.change_by_alpha(simd, values, |value, alpha| {
+                select(is_faint(alpha), zero, value.finite_quotient(alpha))
+            });
         }
     }
 
@@ -149,7 +202,7 @@ impl<'a, R: Real> Colour<'a, R> {
         spread_alpha(inputs, input_alphas, pixels.channels);
         spread_alpha(values, alphas, pixels.channels);
         let unit = one / full;
-        let inputs = inputs.iter().zip(&*input_alphas).zip(&self.is_colour);
+        let inputs = inputs.iter().zip(&*input_alphas).zip(&*self.is_colour);
         for (((result, &value), (&alpha, &share)), ((&input, &input_alpha), &colour)) in
             results.zip(alphas.iter().zip(shares)).zip(inputs)
         {
@@ -167,7 +220,9 @@ impl<'a, R: Real> Colour<'a, R> {
     pub fn finish(&self, values: &mut [R]) {
         let Self { pixels, full_scale: full, .. } = *self;
         let one = R::of(1.0);
-        if pixels.linear_light {
+        if pixels.linear_light && pixels.is_bytes() {
+            zip(values, &self.is_colour, |value, colour| select(colour == one, encode_roughly(value), value));
+        } else if pixels.linear_light {
             let unit = one / full;
             zip(
                 values,
@@ -206,6 +261,12 @@ fn decode_colours<R: Real>(values: &mut [R], is_colour: &[R], full: R) {
     let one = R::of(1.0);
     let unit = one / full;
     zip(values, is_colour, |value, colour| if colour == one { decode(value * unit) * full } else { value });
+}
+
+/// Left to itself, the compiler would gather, which is slower than plain loads.
+#[inline(never)]
+fn look_up<R: Copy>(table: &[R; 256], bytes: &[u8], values: &mut [R]) {
+    zip(values, bytes, |_, byte| table[usize::from(byte)]);
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Walks the runs of a load or a store.
 
 use super::channels::pair_weight;
-use super::colour::{Colour, ROW, zip};
+use super::colour::{Colour, ROW, Row, zip};
 use super::kept::{Kept, find_nodata};
 use super::maps::{MapRuns, stretches_from};
 use crate::array::{Element, View, ViewMut};
@@ -12,6 +12,9 @@ use crate::plan::Pixels;
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
 use std::ops::Range;
+
+/// Loading this many elements takes about as long as main memory does to answer.
+const LEAD: usize = 4096;
 
 /// The first axis from which on all the views are contiguous.
 pub fn contiguous_from(sources: &[View], target: &ViewMut) -> usize {
@@ -24,12 +27,15 @@ struct Runs<'a> {
     view: &'a View<'a>,
     starts: Vec<usize>,
     len: usize,
+    /// Which later run to ask for.
+    ahead: usize,
 }
 
 impl<'a> Runs<'a> {
     fn new(view: &'a View<'a>, from: usize) -> Self {
         let region = &view.layout.region;
-        Self { view, starts: view.layout.offsets(0..from), len: region.size_of(from..region.len()) }
+        let len = region.size_of(from..region.len());
+        Self { view, starts: view.layout.offsets(0..from), len, ahead: LEAD.div_ceil(len.max(1)) }
     }
 
     #[inline(always)]
@@ -39,7 +45,7 @@ impl<'a> Runs<'a> {
 
     #[inline(always)]
     fn read<S: Simd, W: Convert>(&self, simd: S, run: usize, part: &Range<usize>, values: &mut [W]) {
-        if let Some(next) = self.starts.get(run + 1) {
+        if let Some(next) = self.starts.get(run + self.ahead) {
             prefetch_run(self.view, next + part.start, part.len());
         }
         W::read(simd, self.view.layout.element, self.bytes(run, part), values);
@@ -91,7 +97,7 @@ pub fn load_colour<S: Simd, W: Float + Convert>(
         #[inline(always)]
         || {
             let mut colour = Colour::new(pixels);
-            let mut scratch = [W::default(); ROW];
+            let mut scratch = Row([W::default(); ROW]);
             let mut gaps = [0; ROW];
             for run in 0..results.count() {
                 let working_rows = results.line(run).chunks_mut(working_len(pixels, ROW));
@@ -111,7 +117,7 @@ pub fn load_colour<S: Simd, W: Float + Convert>(
                         #[inline(always)]
                         |map| map.read(simd, run, &row),
                     );
-                    colour.load(values, left_out, weights, pairs);
+                    colour.load(simd, values, image.bytes(run, &row), left_out, weights, pairs);
                 }
             }
         },
@@ -139,8 +145,8 @@ pub fn store_colour<S: Simd, W: Float + Convert>(
         #[inline(always)]
         || {
             let mut colour = Colour::new(pixels);
-            let mut scratch = [W::default(); ROW];
-            let mut mixed = [W::default(); ROW];
+            let mut scratch = Row([W::default(); ROW]);
+            let mut mixed = Row([W::default(); ROW]);
             let mut own_pairs = [[W::default(); 2]; ROW];
             let mut kept = Kept::new(pixels);
             for run in 0..results.count() {
@@ -162,7 +168,7 @@ pub fn store_colour<S: Simd, W: Float + Convert>(
                     } else {
                         values.copy_from_slice(cast_slice(working));
                     }
-                    colour.divide(values, pairs);
+                    colour.divide(simd, values, pairs);
                     let Some(image) = &image else {
                         colour.finish(values);
                         W::write(simd, values, pixels.output, result);

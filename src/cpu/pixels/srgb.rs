@@ -2,6 +2,13 @@
 
 use crate::real::Real;
 
+/// Below this, encoding is a straight line.
+const TOE: f64 = 0.0031308;
+/// The minimax polynomial of degree 8 for the curve from [`TOE`] to 1, in the root of linear light. Its even and its
+/// odd powers, highest first, are two shorter ones in the light itself, which need not wait for the root.
+const EVEN_TERMS: [f64; 5] = [-3.7438931, -33.516581, -23.651145, -2.9754233, -0.04496999];
+const ODD_TERMS: [f64; 4] = [17.226351, 36.055628, 9.9837072, 1.6662906];
+
 /// sRGB to linear light, as an odd function.
 #[inline(always)]
 pub fn decode<R: Real>(value: R) -> R {
@@ -15,11 +22,24 @@ pub fn decode<R: Real>(value: R) -> R {
 #[inline(always)]
 pub fn encode<R: Real>(value: R) -> R {
     let size = value.abs();
-    let toe = R::of(0.0031308);
+    let toe = R::of(TOE);
     let base = if size < toe { toe } else { size };
     let curve =
         within_unit(base * power::<R, 7>(inverse_root::<R, 12>(base)) * R::of(1.055) - R::of(0.055), size);
     if size <= toe { size * R::of(12.92) } else { curve }.copysign(value)
+}
+
+/// [`encode`] on a scale of 0 to 255, right to [`Pixels::ROUGH_ENCODING`](crate::plan::Pixels::ROUGH_ENCODING).
+/// Values beyond either end stay beyond it, or round to it.
+#[inline(always)]
+pub fn encode_roughly<R: Real>(level: R) -> R {
+    const WHITE: f64 = 255.0;
+    let light = (level * R::of(1.0 / WHITE)).clip(R::of(0.0), R::of(1.0));
+    let sum_of = |terms: &[f64]| {
+        terms[1..].iter().fold(R::of(terms[0] * WHITE), |sum, term| sum * light + R::of(term * WHITE))
+    };
+    let curve = sum_of(&EVEN_TERMS) + sum_of(&ODD_TERMS) * light.sqrt();
+    if level <= R::of(TOE * WHITE) { level * R::of(12.92) } else { curve }
 }
 
 /// Keeps rounding from moving white, or from carrying a darker value past it.
@@ -67,6 +87,15 @@ mod tests {
                 .map(|(got, exact)| (got.to_f64() / exact - 1.0).abs())
         });
         errors.fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn the_rough_curve_keeps_to_its_bound() {
+        for step in 0..=255_000 {
+            let level = step as f32 / 1000.0;
+            let error = f64::from(encode_roughly(level)) - 255.0 * encode(f64::from(level) / 255.0);
+            assert!(error.abs() < crate::plan::Pixels::ROUGH_ENCODING, "{error} at {level}");
+        }
     }
 
     #[test]

@@ -51,6 +51,9 @@ pub struct Pixels {
 }
 
 impl Pixels {
+    /// The levels by which an engine may miss the sRGB curve, if the image [`Self::is_bytes`].
+    pub const ROUGH_ENCODING: f64 = 0.015;
+
     /// Plain numbers, with no channel or value that is special.
     pub fn plain(input: Element, output: Element) -> Self {
         Self {
@@ -69,6 +72,10 @@ impl Pixels {
             is_resized: false,
             has_one_weight: false,
         }
+    }
+
+    pub fn is_bytes(&self) -> bool {
+        self.input == Element::U8 && self.output == Element::U8
     }
 
     /// Whether some elements of the input may stay as they are in the result.

@@ -2,7 +2,7 @@
 
 use crate::array::Element;
 use crate::plan::graph::{Graph, Operation, Promise};
-use crate::plan::image::{Alpha, Canvas};
+use crate::plan::image::{Alpha, Canvas, Pixels};
 use crate::plan::weights::{Arithmetic, Deviation, Filter, Sampler};
 
 /// An integer result may be 0.75 of a level off, and rounding it takes 0.5.
@@ -65,6 +65,7 @@ pub fn limit(graph: &Graph, arithmetic: Arithmetic) -> Deviation {
         share -= MIXING_ROUNDINGS * arithmetic.unit();
     }
     if pixels.linear_light {
+        share -= if pixels.is_bytes() { Pixels::ROUGH_ENCODING / 255.0 } else { 0.0 };
         share = (share - CURVE_ROUNDINGS * arithmetic.unit()) / if is_integer { SLOPE_AT_WHITE } else { 1.0 };
     }
     // A quotient has the errors of both its parts. Weights of 0 and 1 cannot be chosen to round badly, and so
