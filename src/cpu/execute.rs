@@ -63,6 +63,7 @@ fn perform<S: Simd, W: Working>(
     target: &mut ViewMut,
 ) -> Result<()> {
     let axis_pass = |node| plan.axis_pass(node).within(&step.output.layout.region);
+    let pads = |node| plane::Pads::ending_at(plan, node).expect("the step was recorded for pads");
     match step.action {
         Action::Copy => permute::copy(simd, &sources[0], target),
         Action::Convert => convert_plainly::<S, W>(simd, &sources[0], target),
@@ -77,6 +78,7 @@ fn perform<S: Simd, W: Working>(
             };
             separable::apply::<S, W>(simd, passes, &sources[0], target)?
         }
+        Action::Pad { node } => pads(node).fill::<S, W>(simd, &sources[0], target),
         Action::ByLine { node, router } => {
             by_line::apply::<S, W>(simd, plan.axis_pass(node), router, &sources[0], target)?
         }
@@ -87,10 +89,11 @@ fn perform<S: Simd, W: Working>(
                 let offset = if node == plan.nodes[plan.result()].inputs[0] { plan.fixed_offset } else { 0 };
                 point::apply::<S, W>(simd, pass, offset, sources, &unmade, target)?
             }
-            Op::Plane(pass) if !pass.kind.needs_floats() => {
-                plane::apply::<S, W>(simd, pass, &sources[0], target)?
-            }
-            op => W::perform_in_floats(simd, plan, op, sources, target)?,
+            Op::Plane(pass) if !pass.kind.needs_floats() => match step.inputs[0].unmade {
+                Some(node) => plane::apply_unpadded::<S, W>(simd, pass, pads(node), &sources[0], target)?,
+                None => plane::apply::<S, W>(simd, pass, &sources[0], target)?,
+            },
+            op => W::perform_in_floats(simd, plan, op, step.inputs[0].unmade.map(pads), sources, target)?,
         },
     }
     Ok(())
@@ -102,6 +105,7 @@ pub trait Working: Convert {
         simd: S,
         plan: &Plan,
         op: &Op,
+        pads: Option<plane::Pads>,
         sources: &[View],
         target: &mut ViewMut,
     ) -> Result<()>;
@@ -112,11 +116,12 @@ impl Working for i16 {
         simd: S,
         plan: &Plan,
         op: &Op,
+        pads: Option<plane::Pads>,
         sources: &[View],
         target: &mut ViewMut,
     ) -> Result<()> {
         assert!(matches!(op, Op::Store), "a plan with any other such pass is never in fixed point");
-        f32::perform_in_floats(simd, plan, op, sources, target)
+        f32::perform_in_floats(simd, plan, op, pads, sources, target)
     }
 }
 
@@ -125,13 +130,14 @@ impl<W: Float + Convert> Working for W {
         simd: S,
         plan: &Plan,
         op: &Op,
+        pads: Option<plane::Pads>,
         sources: &[View],
         target: &mut ViewMut,
     ) -> Result<()> {
         match op {
             Op::Load => load_colour::<S, W>(simd, &plan.pixels, sources, target),
             Op::Store => store_colour::<S, W>(simd, &plan.pixels, sources, target),
-            Op::Plane(pass) => plane::apply_in_floats::<S, W>(simd, pass, sources, target)?,
+            Op::Plane(pass) => plane::apply_in_floats::<S, W>(simd, pass, pads, sources, target)?,
             _ => unreachable!("every lane type runs the other passes"),
         }
         Ok(())

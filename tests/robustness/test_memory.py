@@ -38,6 +38,17 @@ def test_under_256_mib_beyond_input_and_result(device, name):
     assert 0.9999 < out.min() <= out.max() <= 1
 
 
+@isolated
+def test_a_far_scatter_of_a_large_picture_is_not_padded():
+    gblur.set_num_threads(2)
+    check_blur("cpu")
+    image, out = np.ones((2, 2000, 2000, 3), "f4")
+    before = used()
+    effects.grainy(image, 4096, samples=1, out=out, device="cpu")
+    assert used("VmHWM") - before < 64 * MIB
+    assert 0.9999 < out.min() <= out.max() <= 1
+
+
 @pytest.mark.parametrize("room", [2, 8, 32])
 @pytest.mark.parametrize("name", CALLS)
 @isolated

@@ -13,5 +13,6 @@ mod transpose;
 
 pub use lines::apply;
 pub use on_demand::OnDemand;
+pub use padded::Padding;
 pub use route::{Route, Sizes, even_parts, segment_len};
 pub use shuffle::period;

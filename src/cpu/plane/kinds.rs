@@ -1,8 +1,10 @@
 //! Hands a pass over a plane to the loop for its kind.
 
+use super::pads::Pads;
 use super::pictures::Pictures;
 use super::{disc, scatter, stencil, zoom};
 use crate::array::{View, ViewMut};
+use crate::cpu::simd::convert::Convert;
 use crate::cpu::simd::lane::{Float, Lane};
 use crate::error::Result;
 use crate::plan::{Gather, PlaneKind, PlanePass};
@@ -20,13 +22,17 @@ pub fn apply<S: Simd, W: Lane>(simd: S, pass: &PlanePass, source: &View, target:
 }
 
 /// For the kinds that [`PlaneKind::needs_floats`]. `sources` holds the picture, and its radius map if it has
-/// one.
-pub fn apply_in_floats<S: Simd, W: Float>(
+/// one. If there are `pads`, the picture is their source.
+pub fn apply_in_floats<S: Simd, W: Float + Convert>(
     simd: S,
     pass: &PlanePass,
+    pads: Option<Pads>,
     sources: &[View],
     target: &mut ViewMut,
 ) -> Result<()> {
+    if let (PlaneKind::Gather(Gather::Scatter(scatter)), Some(pads)) = (&pass.kind, pads) {
+        return scatter::apply_far::<S, W>(simd, scatter, pass, pads, &sources[0], target);
+    }
     let pictures = &Pictures::<W>::new(pass, &sources[0], &target.layout().region);
     let map = sources.get(1).map(|map| (map, pass.axes[0]));
     let target = &mut target.lines(Some(pass.axes[0]), pass.axes[1]);

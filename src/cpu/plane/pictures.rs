@@ -28,7 +28,7 @@ pub struct Row {
 }
 
 impl<'a, W: Lane> Pictures<'a, W> {
-    /// The source is contiguous from the x axis on, and its strides are positive.
+    /// The source is contiguous from the x axis on. Only a stencil takes a negative pitch, which wraps.
     pub fn new(pass: &PlanePass, source: &View<'a>, outputs: &Region) -> Self {
         let [y, x] = pass.axes;
         let mut corner = source.layout.region.clone();
@@ -57,7 +57,7 @@ impl<'a, W: Lane> Pictures<'a, W> {
             (0..self.rows.len()).map(move |index| Row {
                 picture,
                 index,
-                source: start + index * self.source_pitch,
+                source: start.wrapping_add(index.wrapping_mul(self.source_pitch)),
             })
         })
     }

@@ -12,17 +12,19 @@ use crate::error::Result;
 use crate::plan::Weights;
 use fearless_simd::prelude::*;
 
-/// A patch of outputs is this many rows of this many vectors. With a weight for each row and one vector of
-/// pixels, that fills AVX2's sixteen registers.
-const ROWS: usize = 3;
+/// A patch of outputs is some rows of this many vectors.
 const VECTORS: usize = 4;
+/// With a weight for each row and one vector of pixels, so many rows fill sixteen registers, and AVX-512's 32.
+const FEW_ROWS: usize = 3;
+const MANY_ROWS: usize = 6;
 /// A shared read costs about as much as this many taps of a single row. Starting a stretch costs one.
-const TAPS_PER_READ: usize = 2;
-/// Listing the reads costs about as much as making this many patches.
-const FEWEST_PATCHES: usize = 8;
+const TAPS_PER_READ: f64 = 1.5;
+/// Listing the reads costs about as much as making this many rows of patches.
+const FEWEST_PATCH_ROWS: usize = 24;
+/// Fewer taps hardly ever share enough reads, so theirs are not listed.
+const FEWEST_TAPS: usize = 9;
 
-type Patch<S, W> = [[Vector<S, W>; VECTORS]; ROWS];
-type RowSet = [bool; ROWS];
+type Patch<S, W, const ROWS: usize> = [[Vector<S, W>; VECTORS]; ROWS];
 
 pub fn apply<S: Simd, W: Lane>(
     simd: S,
@@ -32,15 +34,33 @@ pub fn apply<S: Simd, W: Lane>(
     target: &mut Lines<W>,
 ) -> Result<()> {
     let weights = W::weights(weights);
+    let is_done = if const { size_of::<Vector<S, W>>() == 64 } {
+        try_patches::<S, W, MANY_ROWS>(simd, shifts, weights, pictures, target)
+    } else {
+        try_patches::<S, W, FEW_ROWS>(simd, shifts, weights, pictures, target)
+    };
+    if is_done { Ok(()) } else { in_rows(simd, shifts, weights, pictures, target) }
+}
+
+/// False if patches would not pay.
+fn try_patches<S: Simd, W: Lane, const ROWS: usize>(
+    simd: S,
+    shifts: &[[isize; 2]],
+    weights: &[W],
+    pictures: &Pictures<W>,
+    target: &mut Lines<W>,
+) -> bool {
     let patches = pictures.rows.len() / ROWS * (pictures.width() / (VECTORS * lanes::<S, W>()));
-    if pictures.starts.len() * patches >= FEWEST_PATCHES {
-        let reads = Reads::list(shifts, weights, pictures);
-        if TAPS_PER_READ * reads.reads.len() + reads.stretches.len() < ROWS * shifts.len() {
-            in_patches(simd, &reads, pictures, target);
-            return Ok(());
-        }
+    if pictures.starts.len() * patches * ROWS < FEWEST_PATCH_ROWS || shifts.len() < FEWEST_TAPS {
+        return false;
     }
-    in_rows(simd, shifts, weights, pictures, target)
+    let reads = Reads::<W, ROWS>::list(shifts, weights, pictures);
+    let pays =
+        (TAPS_PER_READ * reads.reads.len() as f64) as usize + reads.stretches.len() < ROWS * shifts.len();
+    if pays {
+        in_patches(simd, &reads, pictures, target);
+    }
+    pays
 }
 
 /// From a pixel of the source to a shifted one. It wraps if it goes back.
@@ -83,31 +103,31 @@ fn in_rows<S: Simd, W: Lane>(
 }
 
 /// One shift of a patch's first row, with the weight that each row gives those pixels.
-struct Read<W> {
+struct Read<W, const ROWS: usize> {
     distance: usize,
     weights: [W; ROWS],
 }
 
 /// Reads in a row that serve the same rows. The others must skip them, since zero times NaN is NaN.
-struct Stretch {
+struct Stretch<const ROWS: usize> {
     len: usize,
-    rows: RowSet,
+    rows: [bool; ROWS],
     /// The rows for which the last read completes a block.
-    completes: RowSet,
+    completes: [bool; ROWS],
 }
 
 /// All that a patch reads, each shift once.
-struct Reads<W> {
-    reads: Vec<Read<W>>,
-    stretches: Vec<Stretch>,
+struct Reads<W, const ROWS: usize> {
+    reads: Vec<Read<W, ROWS>>,
+    stretches: Vec<Stretch<ROWS>>,
     has_blocks: bool,
 }
 
-impl<W: Lane> Reads<W> {
+impl<W: Lane, const ROWS: usize> Reads<W, ROWS> {
     /// Merges the rows' lists of shifts, which ascend.
     fn list(shifts: &[[isize; 2]], weights: &[W], pictures: &Pictures<W>) -> Self {
         let mut reads = Vec::with_capacity(2 * shifts.len());
-        let mut stretches: Vec<Stretch> = Vec::new();
+        let mut stretches: Vec<Stretch<ROWS>> = Vec::new();
         let mut taps_done = [0; ROWS];
         loop {
             let next: [_; ROWS] =
@@ -117,7 +137,7 @@ impl<W: Lane> Reads<W> {
             };
             let rows = next.map(|own| own == Some(shift));
             let mut read = Read { distance: distance(shift, pictures), weights: [W::default(); ROWS] };
-            let mut completes = RowSet::default();
+            let mut completes = [false; ROWS];
             for row in (0..ROWS).filter(|&row| rows[row]) {
                 read.weights[row] = weights[taps_done[row]];
                 taps_done[row] += 1;
@@ -125,7 +145,7 @@ impl<W: Lane> Reads<W> {
             }
             reads.push(read);
             match stretches.last_mut() {
-                Some(last) if last.rows == rows && last.completes == RowSet::default() => {
+                Some(last) if last.rows == rows && last.completes == [false; ROWS] => {
                     *last = Stretch { len: last.len + 1, rows, completes }
                 }
                 _ => stretches.push(Stretch { len: 1, rows, completes }),
@@ -136,18 +156,26 @@ impl<W: Lane> Reads<W> {
 
 /// Loads a pixel once for all the rows of a patch. The last patches overlap the ones before.
 #[inline(never)]
-fn in_patches<S: Simd, W: Lane>(simd: S, reads: &Reads<W>, pictures: &Pictures<W>, target: &mut Lines<W>) {
+fn in_patches<S: Simd, W: Lane, const ROWS: usize>(
+    simd: S,
+    reads: &Reads<W, ROWS>,
+    pictures: &Pictures<W>,
+    target: &mut Lines<W>,
+) {
     simd.vectorize(
         #[inline(always)]
         move || {
             let lanes = lanes::<S, W>();
             let width = pictures.width();
+            // The totals of blocks are seldom used, and must leave the registers to the sums.
+            let mut totals = [[splat(simd, W::default()); VECTORS]; ROWS];
+            let totals = std::hint::black_box(&mut totals);
             for (picture, &start) in pictures.starts.iter().enumerate() {
                 for top in vector_starts(0, pictures.rows.len(), ROWS) {
                     let mut results = target.rows(picture, top..top + ROWS, 0..width);
                     for left in vector_starts(0, width, VECTORS * lanes) {
-                        let corner = start + top * pictures.source_pitch + left;
-                        let sums = sum_patch(simd, reads, pictures.elements, corner);
+                        let corner = (start + left).wrapping_add(top.wrapping_mul(pictures.source_pitch));
+                        let sums = sum_patch(simd, reads, pictures.elements, corner, totals);
                         unroll!(row < ROWS => {
                             let results = &mut results.row(row)[left..][..VECTORS * lanes];
                             unroll!(index < VECTORS => { store::<S, W, W>(sums[row][index], &mut results[index * lanes..]); });
@@ -160,13 +188,19 @@ fn in_patches<S: Simd, W: Lane>(simd: S, reads: &Reads<W>, pictures: &Pictures<W
 }
 
 #[inline(always)]
-fn sum_patch<S: Simd, W: Lane>(simd: S, reads: &Reads<W>, source: &[W], corner: usize) -> Patch<S, W> {
+fn sum_patch<S: Simd, W: Lane, const ROWS: usize>(
+    simd: S,
+    reads: &Reads<W, ROWS>,
+    source: &[W],
+    corner: usize,
+    totals: &mut Patch<S, W, ROWS>,
+) -> Patch<S, W, ROWS> {
     let zeros = [splat(simd, W::default()); VECTORS];
     let mut sums = [zeros; ROWS];
-    // Adding to a negative zero changes no bits.
-    let mut totals = [[splat(simd, W::weight(-0.0)); VECTORS]; ROWS];
-    // The totals are seldom used, and must leave the registers to the sums.
-    let totals = std::hint::black_box(&mut totals);
+    if reads.has_blocks {
+        // Adding to a negative zero changes no bits.
+        *totals = [[splat(simd, W::weight(-0.0)); VECTORS]; ROWS];
+    }
     let mut rest = &reads.reads[..];
     for stretch in &reads.stretches {
         let own;
@@ -193,10 +227,10 @@ fn sum_patch<S: Simd, W: Lane>(simd: S, reads: &Reads<W>, source: &[W], corner: 
 
 /// Weights are fetched first and pixels one vector at a time, or a sum would be pushed out of its register.
 #[inline(always)]
-fn add_to_all_rows<S: Simd, W: Lane>(
+fn add_to_all_rows<S: Simd, W: Lane, const ROWS: usize>(
     simd: S,
-    sums: &mut Patch<S, W>,
-    reads: &[Read<W>],
+    sums: &mut Patch<S, W, ROWS>,
+    reads: &[Read<W, ROWS>],
     source: &[W],
     corner: usize,
 ) {
@@ -213,22 +247,26 @@ fn add_to_all_rows<S: Simd, W: Lane>(
 }
 
 #[inline(always)]
-fn add_to_some_rows<S: Simd, W: Lane>(
+fn add_to_some_rows<S: Simd, W: Lane, const ROWS: usize>(
     simd: S,
-    sums: &mut Patch<S, W>,
-    reads: &[Read<W>],
-    rows: RowSet,
+    sums: &mut Patch<S, W, ROWS>,
+    reads: &[Read<W, ROWS>],
+    rows: [bool; ROWS],
     source: &[W],
     corner: usize,
 ) {
     let lanes = lanes::<S, W>();
     for read in reads {
         let pixels = stretch(source, corner.wrapping_add(read.distance), VECTORS * lanes);
+        let mut held = [splat(simd, W::default()); VECTORS];
+        unroll!(index < VECTORS => { held[index] = load(simd, &pixels[index * lanes..]); });
         unroll!(row < ROWS => {
             if rows[row] {
                 let weight = splat(simd, read.weights[row]);
                 unroll!(index < VECTORS => {
-                    sums[row][index] = W::add_product(sums[row][index], load(simd, &pixels[index * lanes..]), weight);
+                    // Sixteen registers have no room to hold the pixels.
+                    let values = if ROWS == FEW_ROWS { load(simd, &pixels[index * lanes..]) } else { held[index] };
+                    sums[row][index] = W::add_product(sums[row][index], values, weight);
                 });
             }
         });

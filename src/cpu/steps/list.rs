@@ -20,7 +20,8 @@ pub enum Place {
 pub struct Operand {
     pub place: Place,
     pub layout: Layout,
-    /// The operand is the input of this pass, whose rows its reader makes as it goes.
+    /// The operand is the input of this pass, whose rows its reader makes as it goes. For the second pad of
+    /// a plane, it is the input of the first.
     pub unmade: Option<NodeId>,
 }
 
@@ -35,6 +36,8 @@ pub enum Action {
     /// A convolution along the last axis but the channels, with the one before it, which is its input's
     /// [`Operand::unmade`].
     Separable { node: NodeId, sizes: Sizes, down: Route },
+    /// Both pads of a plane. The first is its input's [`Operand::unmade`].
+    Pad { node: NodeId },
     /// A pass along an axis whose lines have taps of their own, and so routes too.
     ByLine { node: NodeId, router: Router },
     /// Any other pass.

@@ -5,6 +5,7 @@ use super::settings::{Router, Settings};
 use super::work::Source;
 use crate::array::{LONG_RUN, Layout, Region};
 use crate::cpu::axis::Route;
+use crate::cpu::plane::{Pads, is_far, suits_unpadded};
 use crate::cpu::simd::lane::fused_elements;
 use crate::plan::{AxisPass, Border, Form, NodeId, Op, Part, Plan, Tile};
 use smallvec::SmallVec;
@@ -41,7 +42,7 @@ impl<'a> Recorder<'a> {
             };
             this.values.push(value);
         }
-        if target.is_clean() && has_whole_rows(&plan.nodes[last].op, target) {
+        if target.is_clean() && has_whole_rows(plan, last, target) {
             this.pass(last, target.clone(), Some(Place::Target));
         } else {
             let result = this.pass(last, Layout::dense(target.region.clone(), target.element), None);
@@ -75,6 +76,9 @@ impl<'a> Recorder<'a> {
             // The passes that read it convert as they go.
             Op::Load if self.plan.pixels.loads_plainly() => Some(input.clone()),
             Op::Axis(pass) if self.is_made_on_demand(pass, part) || self.is_separable(pass, part) => {
+                Some(Operand { unmade: Some(part.node), ..input.clone() })
+            }
+            Op::Axis(_) if self.is_first_pad(part) || self.is_left_unpadded(part, input) => {
                 Some(Operand { unmade: Some(part.node), ..input.clone() })
             }
             Op::Axis(pass) => self.as_moved(pass, part, input),
@@ -124,12 +128,28 @@ impl<'a> Recorder<'a> {
         self.router.route(across, sizes, reader[across.axis], source) == Route::Shifted
     }
 
+    /// The second pad of a plane makes the first one's rows too.
+    fn is_first_pad(&self, part: &Part) -> bool {
+        Pads::ending_at(self.plan, part.last_reader).is_some() && !part.shared
+    }
+
+    /// Whether `part` is a second pad, and the pass over the plane can do without both.
+    fn is_left_unpadded(&self, part: &Part, input: &Operand) -> bool {
+        let Op::Plane(pass) = &self.plan.nodes[part.last_reader].op else { return false };
+        let precision = self.plan.precision;
+        let outputs = self.tile.region(part.last_reader);
+        let is_at_hand = input.unmade.is_some() && input.layout.element == precision;
+        let suits = is_far(pass, outputs, precision.size())
+            || (is_at_hand && suits_unpadded(pass, outputs, precision.size()));
+        suits && !part.shared && Pads::ending_at(self.plan, part.node).is_some()
+    }
+
     /// Away from the border, padding is only another name for the same pixels.
     fn as_moved(&self, pass: &AxisPass, part: &Part, input: &Operand) -> Option<Operand> {
         // A pass over a plane reads whole vectors past its last pixel, so it must end up with a copy.
         let is_read_as_it_lies = input.layout.element == self.plan.precision
             && matches!(self.plan.nodes[part.last_reader].op, Op::Plane(_));
-        if is_read_as_it_lies || !pass.taps.is_shift() {
+        if is_read_as_it_lies || input.unmade.is_some() || !pass.taps.is_shift() {
             return None;
         }
         let moved = input.layout.window(&part.region.with(pass.axis, pass.moved(part.region[pass.axis])?))?;
@@ -144,7 +164,9 @@ impl<'a> Recorder<'a> {
         for (index, &input) in node.inputs.iter().enumerate() {
             let value = self.values[self.tile.find(input)].clone();
             let mut region = plan.reads(id, &output.region, input);
-            if let Some(pass) = value.unmade.map(|node| plan.axis_pass(node).within(&region)) {
+            let before = |&node: &NodeId| self.values[self.tile.find(plan.nodes[node].inputs[0])].unmade;
+            for unmade in std::iter::successors(value.unmade, before) {
+                let pass = plan.axis_pass(unmade).within(&region);
                 region[pass.axis] = pass.source_span(region[pass.axis]);
             }
             let converts = match node.op {
@@ -154,13 +176,14 @@ impl<'a> Recorder<'a> {
                     let is_free = output.element == plan.precision || value.unmade.is_some();
                     is_free && fused_elements(plan.precision).contains(&value.layout.element)
                 }
-                _ => index > 0,
+                _ => index > 0 || value.unmade.is_some(),
             };
-            inputs.push(self.prepared(&node.op, value, region, converts));
+            inputs.push(self.prepared(id, value, region, converts));
         }
         let action = match &node.op {
             Op::Load if plan.pixels.loads_plainly() => Action::Convert,
             Op::Store if plan.pixels.stores_plainly() => Action::Convert,
+            Op::Axis(pass) if inputs[0].unmade.is_some() && pass.taps.is_shift() => Action::Pad { node: id },
             Op::Axis(pass) if inputs[0].unmade.is_some() => {
                 self.separable(id, pass.within(&output.region), &inputs[0], &output.region)
             }
@@ -177,11 +200,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// `region` of a value, clean, and of the working type unless its reader `converts` as it goes.
-    fn prepared(&mut self, reader: &Op, value: Operand, region: Region, converts: bool) -> Operand {
+    fn prepared(&mut self, reader: NodeId, value: Operand, region: Region, converts: bool) -> Operand {
         let Operand { place, unmade, .. } = value;
         let element = value.layout.element;
-        let window =
-            value.layout.window(&region).filter(|window| window.is_clean() && has_whole_rows(reader, window));
+        let window = value
+            .layout
+            .window(&region)
+            .filter(|window| window.is_clean() && has_whole_rows(self.plan, reader, window));
         let mut operand = match window {
             Some(layout) => Operand { place, layout, unmade },
             None => self.push(Action::Copy, [value].into(), Layout::dense(region.clone(), element), None),
@@ -227,7 +252,11 @@ impl<'a> Recorder<'a> {
     }
 }
 
-/// Passes over a plane need each row in one piece.
-fn has_whole_rows(op: &Op, layout: &Layout) -> bool {
-    !matches!(op, Op::Plane(pass) if layout.contiguous_from() > pass.axes[1])
+/// Passes over a plane, and their pads, need each row in one piece.
+fn has_whole_rows(plan: &Plan, node: NodeId, layout: &Layout) -> bool {
+    match &plan.nodes[node].op {
+        Op::Plane(pass) => layout.contiguous_from() <= pass.axes[1],
+        Op::Axis(pass) if Pads::ending_at(plan, node).is_some() => layout.contiguous_from() <= pass.axis,
+        _ => true,
+    }
 }

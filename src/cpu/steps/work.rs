@@ -44,6 +44,10 @@ pub fn tally(plan: &Plan, step: &Step, vector_bytes: usize, work: &mut impl Tall
         }
         Action::Copy => work.add(Rate::ScatteredElement, region.size() as f64),
         Action::Convert => work.add(Rate::Copied, vectors),
+        Action::Pad { node } => {
+            work.add(Rate::Copied, vectors);
+            work.add(Rate::Line, region.size_of(0..plan.axis_pass(node).axis) as f64);
+        }
         Action::Axis { node, route, sizes } => {
             let pass = plan.axis_pass(node).within(region);
             along(route, pass, sizes, Source::of(source, pass.axis), plan.precision, work)
