@@ -1,7 +1,8 @@
 //! Gathers marked cells into boxes: few enough to be worth starting on, and tight enough to save work.
 
+use super::bounds::{bounds, hull};
 use super::cells::Cells;
-use crate::array::{Dims, Region, Span};
+use crate::array::{Dims, Region, Span, View};
 use std::ops::Range;
 
 /// What a box costs besides its own elements.
@@ -32,7 +33,8 @@ struct Cutter<'a> {
 }
 
 impl Pieces {
-    pub fn of(cells: &Cells, shape: &[usize], costs: &Costs) -> Self {
+    /// The `cells` are those of `map`.
+    pub fn of(map: &View, cells: &Cells, shape: &[usize], costs: &Costs) -> Self {
         let all = shape.iter().zip(&cells.extents).map(|(len, &extent)| 0..len.div_ceil(extent)).collect();
         let mut cutter = Cutter { shape, extents: &cells.extents, costs, pieces: Self::default() };
         if cells.marked.is_empty() {
@@ -40,15 +42,36 @@ impl Pieces {
         } else {
             cutter.cover(all, &mut cells.marked.clone());
         }
-        Self { area: cutter.pieces.covered.iter().map(Region::size).sum(), ..cutter.pieces }
+        let mut pieces = cutter.pieces;
+        for region in std::mem::take(&mut pieces.covered) {
+            let covered = bounds(map, &region);
+            pieces.add_margins(region, &covered);
+            pieces.area += covered.size();
+            pieces.covered.push(covered);
+        }
+        pieces
+    }
+
+    /// Lists what `space` has around `inner` as bare.
+    fn add_margins(&mut self, mut space: Region, inner: &Region) {
+        for (axis, &own) in inner.iter().enumerate() {
+            let whole = space[axis].range();
+            for margin in [whole.start..own.start, own.range().end..whole.end] {
+                if !margin.is_empty() {
+                    self.bare.push(space.with(axis, Span::of(&margin, own.axis_len)));
+                }
+            }
+            space[axis] = own;
+        }
     }
 }
 
 impl Cutter<'_> {
     /// Lists the pieces of `space`, which holds some `marked` cells, and returns what the covered ones cost.
     fn cover(&mut self, space: Block, marked: &mut [Dims<usize>]) -> f64 {
-        let block = self.trimmed(space, marked);
+        let block: Block = (0..space.len()).map(|axis| hull(marked.iter().map(|cell| cell[axis]))).collect();
         let region = self.region(&block);
+        self.pieces.add_margins(self.region(&space), &region);
         let lengths =
             region.iter().zip(&self.costs.halos).map(|(span, halo)| (span.len + halo).min(span.axis_len));
         let whole_cost = lengths.product::<usize>() as f64 + self.costs.start;
@@ -72,22 +95,6 @@ impl Cutter<'_> {
         self.pieces.bare.truncate(listed[1]);
         self.pieces.covered.push(region);
         whole_cost
-    }
-
-    /// The least block that holds `marked`. The rest of `space` is bare.
-    fn trimmed(&mut self, mut space: Block, marked: &[Dims<usize>]) -> Block {
-        for axis in 0..space.len() {
-            let places = || marked.iter().map(|cell| cell[axis]);
-            let own = places().min().unwrap_or(0)..places().max().unwrap_or(0) + 1;
-            for margin in [space[axis].start..own.start, own.end..space[axis].end] {
-                if !margin.is_empty() {
-                    space[axis] = margin;
-                    self.pieces.bare.push(self.region(&space));
-                }
-            }
-            space[axis] = own;
-        }
-        space
     }
 
     /// An axis and a place on it: at the gap nearest a middle if there is one, else in the middle of the

@@ -33,7 +33,7 @@ pub fn run_covered(
 ) -> Result<bool> {
     let cells = survey(task, sources)?;
     let work = |runner: &Runner, watch: &mut Watch| {
-        let pieces = pieces(task, runner, &cells);
+        let pieces = pieces(task, runner, sources, &cells);
         for region in &pieces.covered {
             fill(runner, &pieces, &mut target.window(region), watch)?;
         }
@@ -53,7 +53,7 @@ pub fn patches(
 ) -> Result<(Vec<Image>, bool)> {
     let cells = survey(task, sources)?;
     with_runner(task, request, sources, watch, |runner, watch| {
-        let pieces = pieces(task, runner, &cells);
+        let pieces = pieces(task, runner, sources, &cells);
         let patch = |region| {
             let mut patch = Image::new(region, task.graph.canvas.pixels.output)?;
             fill(runner, &pieces, &mut patch.view_mut(), watch).map(|()| patch)
@@ -74,11 +74,15 @@ pub fn check_shares(task: &Task, sources: &Sources) -> Result<()> {
     if task.graph.canvas.pixels.shares.is_some() { survey(task, sources).map(drop) } else { Ok(()) }
 }
 
-fn survey(task: &Task, sources: &Sources) -> Result<Cells> {
-    Cells::of(sources.others.last().expect("the shares come last"), &task.graph.canvas.shape)
+fn shares<'a>(sources: &'a Sources) -> &'a View<'a> {
+    sources.others.last().expect("the shares come last")
 }
 
-fn pieces(task: &Task, runner: &Runner, cells: &Cells) -> Pieces {
+fn survey(task: &Task, sources: &Sources) -> Result<Cells> {
+    Cells::of(shares(sources), &task.graph.canvas.shape)
+}
+
+fn pieces(task: &Task, runner: &Runner, sources: &Sources, cells: &Cells) -> Pieces {
     let plan = &runner.prepared.plan;
     let shape = &task.graph.canvas.shape;
     let whole = plan.whole(plan.result());
@@ -87,7 +91,7 @@ fn pieces(task: &Task, runner: &Runner, cells: &Cells) -> Pieces {
     // The passes along one axis have a halo only on the others, so about half of it counts.
     let halos = tile.parts[0].region[..shape.len()].iter().map(|span| span.len / 2).collect();
     let start = if runner.gpu.is_some() { STARTING_A_BAND } else { STARTING_A_TILE * threads::count() };
-    Pieces::of(cells, shape, &Costs { halos, start: start as f64 })
+    Pieces::of(shares(sources), cells, shape, &Costs { halos, start: start as f64 })
 }
 
 fn fill(runner: &Runner, pieces: &Pieces, target: &mut ViewMut, watch: &mut Watch) -> Result<()> {

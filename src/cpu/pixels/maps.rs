@@ -1,7 +1,7 @@
 //! Reads a map as if it had the image's shape.
 
 use super::channels::spread;
-use super::colour::ROW;
+use super::colour::{ROW, Row};
 use crate::array::{Element, Layout, Region, View};
 use crate::cpu::simd::convert::Convert;
 use crate::cpu::simd::lane::Float;
@@ -14,8 +14,8 @@ pub struct MapRuns<'a, W> {
     starts: Vec<usize>,
     /// How many neighbouring elements of a run each of the map's stands for.
     repeat: usize,
-    own: [W; ROW],
-    spread: [W; ROW],
+    own: Row<W>,
+    spread: Row<W>,
 }
 
 /// The first axis from which on `map` is one stretch, with each element repeated to fill `region`.
@@ -36,8 +36,8 @@ impl<'a, W: Float + Convert> MapRuns<'a, W> {
             map,
             starts: broadcast.offsets(0..from),
             repeat: region.size_of(from..region.len()) / own.region.size_of(from..region.len()),
-            own: [W::default(); ROW],
-            spread: [W::default(); ROW],
+            own: Row([W::default(); ROW]),
+            spread: Row([W::default(); ROW]),
         }
     }
 
