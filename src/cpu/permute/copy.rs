@@ -13,8 +13,8 @@ pub type Loop<S> = fn(S, &View, &[usize], Lines<u8>);
 #[inline(never)]
 pub fn copy<S: Simd>(simd: S, source: &View, target: &mut ViewMut) {
     let layout = target.layout();
-    let is_easy = source.layout.has_long_runs() && layout.has_long_runs();
-    let Some(window) = source.window(&layout.region).filter(|_| !is_easy) else {
+    let is_awkward = |window: &View| !window.layout.has_long_runs() || !layout.has_long_runs();
+    let Some(window) = source.window(&layout.region).filter(is_awkward) else {
         return array::copy(source, target);
     };
     // Every loop writes forwards.
