@@ -19,6 +19,7 @@ BLURS = [
     {"radius": 24, "mode": "constant", "cval": 1},
     {"radius": 20.5, "kernel": "box", "mode": "wrap"},
     {"radius": 3.5, "kernel": "tap7", "mode": "mirror"},
+    {"radius": 3, "kernel": "tap5"},
     {"downsample": (2, 3), "mode": "wrap"},
     {"downsample": 5, "filter": "trilinear", "mode": "constant"},
 ]

@@ -33,6 +33,13 @@ impl<'a, T> Rows<'a, T> {
         Rows { first: self.first.wrapping_add(left), width, ..*self }
     }
 
+    /// Every `step`th of some `rows`.
+    pub fn stepped(&mut self, rows: Range<usize>, step: usize) -> Rows<'_, T> {
+        assert!(rows.end <= self.count);
+        let first = self.first.wrapping_offset(rows.start as isize * self.stride);
+        Rows { first, stride: self.stride * step as isize, count: rows.len().div_ceil(step), ..*self }
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count

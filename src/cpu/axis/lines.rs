@@ -11,7 +11,8 @@ use crate::cpu::simd::convert::{convert, convert_back};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, splat};
 use crate::cpu::simd::prefetch::{CACHED_BYTES, prefetch};
 use crate::cpu::sums::{
-    BLOCK, SourceRows, TALL_VECTORS, apply_taps, has_blocks, has_short_rows, sum_short_rows, sum_tall_row,
+    BLOCK, SourceRows, TALL_VECTORS, apply_taps, has_blocks, has_short_rows, sum_short_rows, sum_spaced_rows,
+    sum_tall_row,
 };
 use crate::error::{Result, afford};
 use crate::plan::{AxisPass, BATCH_ROWS, Batch, Taps};
@@ -133,6 +134,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         if has_blocks::<W>(rows_ahead) && cold_stride != 0 && self.run >= TALL_VECTORS * lanes::<S, W>() {
             return self.in_tall_rows(Chunk { taps, outputs, places }, &starts);
         }
+        let is_spaced = taps.spacing().is_some();
         // Enlarging reads the same few rows again and again, so a strip of them should stay at hand.
         let bytes_in_use = if taps.ratio() < 1.0 { taps.width() * self.run * size_of::<I>() } else { 0 };
         let strips = bytes_in_use.div_ceil(NEAREST_CACHE_BYTES).min(self.run / 256);
@@ -141,8 +143,13 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
             for strip in even_parts(0..self.run, strips, 64) {
                 let source = source.moved(self.elements, start + strip.start);
                 let rows = self.target.rows(line, places.clone(), strip);
-                let is_short = has_short_rows(taps, rows.width(), lanes::<S, W>());
-                let sum = if is_short { sum_short_rows::<S, W, I, O> } else { apply_taps::<S, W, I, O> };
+                let sum = if has_short_rows(taps, rows.width(), lanes::<S, W>()) {
+                    sum_short_rows::<S, W, I, O>
+                } else if is_spaced {
+                    sum_spaced_rows::<S, W, I, O>
+                } else {
+                    apply_taps::<S, W, I, O>
+                };
                 sum(self.simd, taps, outputs.start, source, rows);
             }
         }

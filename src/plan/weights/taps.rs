@@ -226,6 +226,12 @@ impl Taps {
         self.form == Form::Dense && self.weights.double == [1.0]
     }
 
+    /// How far apart the taps of a sparse convolution lie, if they do so evenly.
+    pub fn spacing(&self) -> Option<usize> {
+        let mut gaps = self.offsets.windows(2).map(|pair| pair[0].abs_diff(pair[1]));
+        gaps.next().filter(|&first| self.form == Form::Sparse && gaps.all(|gap| gap == first))
+    }
+
     /// Source pixels to each output.
     pub fn ratio(&self) -> f64 {
         self.step as f64 / self.rows as f64
