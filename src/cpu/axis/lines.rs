@@ -272,8 +272,8 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         let reads = self.pass.reads(&outputs, self.span);
         let padding = Padding::new(&reads, run, &self.outside);
         let shuffles = Shuffles::<S, W>::new(simd, taps, outputs, run);
-        // A step may load two whole vectors for the sake of its first element.
-        let pitch = padding.len.next_multiple_of(lanes) + 2 * lanes;
+        // A step may load a whole vector for the sake of its first element.
+        let pitch = padding.len.next_multiple_of(lanes) + lanes;
         let in_place: &[W] = if Self::READS_IN_PLACE && reads.inside.len() == reads.count() {
             cast_slice(self.elements)
         } else {

@@ -2,8 +2,7 @@
 
 use crate::array::Element;
 use crate::cpu::simd::lane::{
-    Lane, MOST_LANES, Picks, Sample, Vector, lanes, load, load_at, picks, splat, store, stretch,
-    vector_starts,
+    Lane, MOST_LANES, Picks, Sample, Vector, lanes, load, load_at, picks, splat, store, vector_starts,
 };
 use crate::cpu::simd::unroll;
 use crate::plan::Taps;
@@ -20,7 +19,7 @@ pub fn period(taps: &Taps, run: usize, lanes: usize) -> [usize; 2] {
     [elements / common, lanes / common * taps.step * run]
 }
 
-/// Loads a window of the line, swizzles it and adds its products. Lanes with no tap in that window add nothing.
+/// Loads a vector, swizzles it and adds its products. Lanes with no tap in that vector add nothing.
 struct Step<S: Simd, W: Lane> {
     start: usize,
     picks: Picks<S, W>,
@@ -93,8 +92,6 @@ impl<'a> Pending<'a> {
 }
 
 pub struct Shuffles<S: Simd, W: Lane> {
-    /// A window is two vectors, not one: when an axis shrinks, a tap's elements lie far apart.
-    is_wide: bool,
     steps: Vec<Step<S, W>>,
     /// For each vector of outputs: where it goes, its steps, and what to add to their starts.
     vectors: Vec<(usize, Range<usize>, usize)>,
@@ -105,7 +102,6 @@ impl<S: Simd, W: Lane> Shuffles<S, W> {
     pub fn new(simd: S, taps: &Taps, outputs: Range<usize>, run: usize) -> Self {
         let lanes = lanes::<S, W>();
         let mut this = Self {
-            is_wide: taps.ratio() > 1.0,
             steps: Vec::with_capacity(64),
             vectors: Vec::with_capacity(outputs.len() * run / lanes + 1),
         };
@@ -131,16 +127,15 @@ impl<S: Simd, W: Lane> Shuffles<S, W> {
     fn add_steps(&mut self, simd: S, taps: &Taps, output: usize, channel: usize, run: usize) -> Range<usize> {
         let lanes = lanes::<S, W>();
         let weights = W::weights(&taps.weights);
-        let window = if self.is_wide { 2 * lanes } else { lanes };
         let first_step = self.steps.len();
         let mut pending = Pending::new(taps, output, channel, run, lanes);
         while let Some(start) = pending.first_place() {
             // Out of range, a swizzle gives 0; times -0, that changes no sum.
-            let mut sources = [window as i32; MOST_LANES];
+            let mut sources = [lanes as i32; MOST_LANES];
             let mut shares = [W::weight(-0.0); MOST_LANES];
             for lane in 0..lanes {
                 let source = (pending.places[lane] - start) as usize;
-                if source < window {
+                if source < lanes {
                     sources[lane] = source as i32;
                     shares[lane] = weights[pending.take(lane)];
                 }
@@ -158,19 +153,8 @@ impl<S: Simd, W: Lane> Shuffles<S, W> {
     }
 
     /// The source `lines` are equally long. Spare lines of `target` are empty.
-    #[inline(always)]
-    pub fn apply<O: Sample<W>>(&self, simd: S, lines: [&[W]; ABREAST], target: [&mut [O]; ABREAST]) {
-        let run = if self.is_wide { Self::sum::<O, true> } else { Self::sum::<O, false> };
-        run(self, simd, lines, target);
-    }
-
     #[inline(never)]
-    fn sum<O: Sample<W>, const IS_WIDE: bool>(
-        &self,
-        simd: S,
-        lines: [&[W]; ABREAST],
-        target: [&mut [O]; ABREAST],
-    ) {
+    pub fn apply<O: Sample<W>>(&self, simd: S, lines: [&[W]; ABREAST], target: [&mut [O]; ABREAST]) {
         let vectors = &self.vectors[..];
         let steps = &self.steps[..];
         simd.vectorize(
@@ -182,7 +166,7 @@ impl<S: Simd, W: Lane> Shuffles<S, W> {
                     let mut sums = [splat(simd, W::default()); ABREAST];
                     for &Step { start, picks, weights } in &steps[own.clone()] {
                         unroll!(line < ABREAST => {
-                            let values = pick::<S, W, IS_WIDE>(simd, lines[line], start + shift, picks);
+                            let values = pick::<S, W>(load_at(simd, lines[line], start + shift), picks);
                             sums[line] = W::add_product(sums[line], values, weights);
                         });
                     }
@@ -197,26 +181,8 @@ impl<S: Simd, W: Lane> Shuffles<S, W> {
     }
 }
 
-/// Swizzles the window from `start` on. Integers have no NaN, so their idle lanes may hold anything.
+/// Integers have no NaN, so their idle lanes may hold anything.
 #[inline(always)]
-fn pick<S: Simd, W: Lane, const IS_WIDE: bool>(
-    simd: S,
-    line: &[W],
-    start: usize,
-    picks: Picks<S, W>,
-) -> Vector<S, W> {
-    let is_fixed = W::ELEMENT == Element::Fixed;
-    if !IS_WIDE {
-        let values = load_at(simd, line, start);
-        return if is_fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) };
-    }
-    let lanes = lanes::<S, W>();
-    let window = stretch(line, start, 2 * lanes);
-    let first = load::<S, W, W>(simd, window);
-    let second = load::<S, W, W>(simd, &window[lanes..]);
-    if is_fixed {
-        first.concat_swizzle_dyn(second, picks)
-    } else {
-        first.concat_swizzle_dyn_precise(second, picks)
-    }
+fn pick<S: Simd, W: Lane>(values: Vector<S, W>, picks: Picks<S, W>) -> Vector<S, W> {
+    if W::ELEMENT == Element::Fixed { values.swizzle_dyn(picks) } else { values.swizzle_dyn_precise(picks) }
 }
