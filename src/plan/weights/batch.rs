@@ -131,8 +131,8 @@ impl<R: Real> Batch<R> {
     #[inline(always)]
     fn read(&mut self, filter: Filter, fractions: &Each<f64>, rests: &Each<f64>) {
         let mut all = [[0.0; BATCH_ROWS]; 4];
-        for row in 0..BATCH_ROWS {
-            [all[0][row], all[1][row], all[2][row], all[3][row]] = filter.weights(fractions[row], rests[row]);
+        for (row, (&fraction, &rest)) in fractions.iter().zip(rests).enumerate() {
+            [all[0][row], all[1][row], all[2][row], all[3][row]] = filter.weights(fraction, rest);
         }
         let support = filter.support();
         self.heights.copy_from_slice(&all[(support.start + 1) as usize..(support.end + 1) as usize]);
