@@ -14,7 +14,7 @@ def passes(image, *args, **options):
 
 
 @pytest.mark.parametrize("truncate", [2, 4, 5.5])
-@pytest.mark.parametrize("radius", [41.3, 64, 150, 500])
+@pytest.mark.parametrize("radius", [57.3, 64, 150, 500])
 @pytest.mark.parametrize("dtype", ["u2", "f2", "f4", "f8"])
 def test_stars_in_long_lines(engine, dtype, radius, truncate):
     image = noise((2500, 9), dtype) if dtype == "u2" else night_sky((2500, 9), dtype)
@@ -23,7 +23,7 @@ def test_stars_in_long_lines(engine, dtype, radius, truncate):
         engine.check(view, radius, truncate=truncate, axes=axis, model=by_scipy)
 
 
-@pytest.mark.parametrize("radius", [9, 11.5, 12, 31, 32, 35.9, 36, 39, 255.01, 292])
+@pytest.mark.parametrize("radius", [14, 15.5, 16, 31, 32, 35.9, 36, 39, 255.01, 292])
 @pytest.mark.parametrize("dtype", ["u2", "f4", "f8"])
 def test_boxes_of_every_depth(engine, dtype, radius):
     for shape, axis in [((703, 17), 0), ((17, 703), 1), ((3011,), 0)]:

@@ -70,11 +70,12 @@ fn perform<S: Simd, W: Working>(
         Action::Axis { node, route, .. } => {
             axis::apply::<S, W>(simd, axis_pass(node), route, &sources[0], target)?
         }
-        Action::Separable { node, down, .. } => {
+        Action::Separable { node, down, streams, .. } => {
             let passes = separable::Passes {
                 down: axis_pass(step.inputs[0].unmade.expect("it has a pass before it")),
                 across: axis_pass(node),
                 packs: down == Route::Packed,
+                streams,
             };
             separable::apply::<S, W>(simd, passes, &sources[0], target)?
         }

@@ -1,7 +1,7 @@
 //! The latest source rows of a walk down a strip, in the working type.
 
 use crate::array::Buffer;
-use crate::cpu::simd::convert::convert;
+use crate::cpu::simd::convert::{convert, convert_to_halves};
 use crate::cpu::simd::lane::{Lane, Sample};
 use crate::cpu::sums::SourceRows;
 use crate::error::Result;
@@ -18,6 +18,8 @@ pub struct Ring {
     /// Where each row of the extent comes to lie.
     starts: Vec<usize>,
     width: usize,
+    /// A symmetric kernel reads halves, which are then worked out only once.
+    holds_halves: bool,
 }
 
 impl Ring {
@@ -27,7 +29,8 @@ impl Ring {
         // An odd number of cache lines puts the rows of a column in different sets.
         let pitch = ((width * size_of::<W>()).div_ceil(CACHE_LINE) | 1) * CACHE_LINE / size_of::<W>();
         let starts = (0..slots).cycle().take(count).map(|slot| slot * pitch).collect();
-        Ok(Self { buffer: Buffer::new::<W>(slots * pitch)?, starts, width })
+        let holds_halves = pass.taps.weights.pairs.is_some();
+        Ok(Self { buffer: Buffer::new::<W>(slots * pitch)?, starts, width, holds_halves })
     }
 
     /// Copies in some `rows` of the extent, over the oldest.
@@ -40,11 +43,14 @@ impl Ring {
         rows: Range<usize>,
         outside: &[W; 8],
     ) {
-        let Self { buffer, starts, width } = self;
+        let Self { buffer, starts, width, holds_halves } = self;
+        let outside = if *holds_halves { outside.map(W::half) } else { *outside };
         let slots = buffer.elements_mut::<W>();
         simd.vectorize(
             #[inline(always)]
             move || {
+                // The sums of pairs ask for the rows that follow theirs.
+                let looks_ahead = rows.start == 0 || !*holds_halves;
                 for row in rows {
                     let slot = &mut slots[starts[row]..][..*width];
                     if reads.position(row).is_none() {
@@ -53,10 +59,15 @@ impl Ring {
                             .for_each(|(value, &constant)| *value = constant);
                         continue;
                     }
-                    if let Some(&start) = source.starts().get(row + LOOKAHEAD - 1) {
+                    if let Some(&start) = source.starts().get(row + LOOKAHEAD - 1).filter(|_| looks_ahead) {
                         source.prefetch_after(start, 1, 0, *width);
                     }
-                    convert(simd, source.at(source.starts()[row], 0, *width), slot);
+                    let values = source.at(source.starts()[row], 0, *width);
+                    if *holds_halves {
+                        convert_to_halves(simd, values, slot);
+                    } else {
+                        convert(simd, values, slot);
+                    }
                 }
             },
         );

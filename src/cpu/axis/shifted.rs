@@ -3,43 +3,99 @@
 use crate::array::Lines;
 use crate::cpu::simd::convert::convert_back;
 use crate::cpu::simd::lane::{Lane, Sample};
-use crate::cpu::sums::{SourceRows, sum_taps};
+use crate::cpu::simd::stream::Stream;
+use crate::cpu::sums::{SourceRows, sum_pairs_along, sum_taps};
 use crate::plan::Taps;
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// `lines` lie `pitch` apart, with `run` elements to a pixel. They fill `part` of the target's lines from
-/// `first_line` on.
-#[inline(never)]
+/// Lines that lie `pitch` apart, with `run` elements to a pixel.
+pub struct Padded<'a, W> {
+    pub lines: &'a mut [W],
+    pub pitch: usize,
+    pub run: usize,
+    /// They hold the halves of their values, as the pairs of a symmetric kernel need.
+    pub are_halved: bool,
+}
+
+/// The same `part` of the target's lines, from `first_line` on.
+pub struct Results<'a, 'b, O> {
+    pub target: &'a mut Lines<'b, O>,
+    pub first_line: usize,
+    pub part: Range<usize>,
+    /// If they are streamed, room for one on its way.
+    pub stream: Option<(&'a Stream, &'a mut [O])>,
+}
+
+/// [`sum_padded`] for plain lines and results.
 #[expect(clippy::too_many_arguments, reason = "both arrays need their geometry")]
 pub fn sum_lines<S: Simd, W: Lane, O: Sample<W>>(
     simd: S,
     taps: &Taps,
     run: usize,
-    lines: &[W],
+    lines: &mut [W],
     pitch: usize,
     target: &mut Lines<O>,
     first_line: usize,
     part: Range<usize>,
 ) {
+    let padded = Padded { lines, pitch, run, are_halved: false };
+    sum_padded(simd, taps, padded, Results { target, first_line, part, stream: None });
+}
+
+/// Runs `$sum` for each `$line`, with the slice that it is to fill as `$sums`.
+macro_rules! for_each_line {
+    ($simd:ident, $padded:ident, $results:ident, |$line:ident, $sums:ident| $sum:expr) => {
+        let Results { target, first_line, part, mut stream } = $results;
+        $simd.vectorize(
+            #[inline(always)]
+            move || {
+                for (number, $line) in (first_line..).zip($padded.lines.chunks_exact($padded.pitch)) {
+                    let results = &mut target.line(number)[part.clone()];
+                    let $sums = match &mut stream {
+                        Some((_, room)) => &mut room[..results.len()],
+                        None => &mut *results,
+                    };
+                    $sum;
+                    if let Some((stream, room)) = &stream {
+                        stream.copy($simd, &room[..results.len()], results);
+                    }
+                }
+            },
+        );
+    };
+}
+
+/// The padded lines are spoilt.
+#[inline(never)]
+pub fn sum_padded<S: Simd, W: Lane, O: Sample<W>>(
+    simd: S,
+    taps: &Taps,
+    padded: Padded<W>,
+    results: Results<O>,
+) {
     let first = taps.offsets.first().copied().unwrap_or(0);
     let starts: SmallVec<[usize; 36]> =
-        taps.offsets.iter().map(|offset| (offset - first) as usize * run).collect();
+        taps.offsets.iter().map(|offset| (offset - first) as usize * padded.run).collect();
+    let source = SourceRows::warm(&[], 0, &starts);
+    if let Some(pairs) = taps.weights.pairs.as_deref().map(W::weights) {
+        if !padded.are_halved {
+            simd.vectorize(
+                #[inline(always)]
+                || padded.lines.iter_mut().for_each(|value| *value = value.half()),
+            );
+        }
+        for_each_line!(simd, padded, results, |line, sums| {
+            sum_pairs_along::<S, W, O>(simd, pairs, padded.run, source.moved(line, 0), sums)
+        });
+        return;
+    }
     let weights = &W::weights(&taps.weights)[..starts.len()];
-    let source = SourceRows::warm(lines, 0, &starts);
     let is_shift = taps.is_shift();
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            for (number, line) in (first_line..).zip(lines.chunks_exact(pitch)) {
-                let results = &mut target.line(number)[part.clone()];
-                if is_shift {
-                    convert_back(line, results);
-                } else {
-                    sum_taps::<S, W, W, O>(simd, weights, |tap| tap, source.moved(line, 0), results);
-                }
-            }
-        },
-    );
+    for_each_line!(simd, padded, results, |line, sums| if is_shift {
+        convert_back(line, sums)
+    } else {
+        sum_taps::<S, W, W, O>(simd, weights, |tap| tap, source.moved(line, 0), sums)
+    });
 }

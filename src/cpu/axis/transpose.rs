@@ -59,7 +59,11 @@ pub fn lanes_to_lines<S: Simd, W: Lane, O: Sample<W>>(simd: S, panel: &[W], line
                 let mut block = [splat(simd, W::default()); MOST_LANES];
                 let vectors = &panel[x * lanes..][..lanes * lanes];
                 each_lane!(at < lanes => { block[at] = load::<S, W, W>(simd, &vectors[at * lanes..]); });
-                let block = transposed(block, lanes);
+                let mut block = transposed(block, lanes);
+                if size_of::<W>() == 2 {
+                    // Or the compiler would work out each line by itself, inside the test for whether it exists.
+                    std::hint::black_box(&mut block[..lanes]);
+                }
                 each_lane!(lane < lanes => {
                     if let Some(results) = lines[lane].get_mut(x..x + lanes) {
                         store::<S, W, O>(block[lane], results);

@@ -1,6 +1,6 @@
 //! Converts runs of elements to and from a lane type.
 
-use super::lane::{Flag, Lane, Sample, lanes, load, store, vector_starts};
+use super::lane::{Flag, Lane, Sample, lanes, load, load_halves, store, vector_starts};
 use crate::array::Element;
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
@@ -36,6 +36,18 @@ pub fn convert<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T], values: &
     for x in vector_starts(samples.len() / lanes * lanes, samples.len(), lanes) {
         store::<S, W, W>(load(simd, &samples[x..]), &mut values[x..]);
     }
+}
+
+/// Like [`convert`], with the half of each sample. There must be a vector of them.
+#[inline(always)]
+pub fn convert_to_halves<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T], values: &mut [W]) {
+    let lanes = lanes::<S, W>();
+    let values = &mut values[..samples.len()];
+    for (samples, values) in samples.chunks_exact(lanes).zip(values.chunks_exact_mut(lanes)) {
+        store::<S, W, W>(load_halves(simd, samples), values);
+    }
+    let last = samples.len() - lanes;
+    store::<S, W, W>(load_halves(simd, &samples[last..]), &mut values[last..]);
 }
 
 #[inline(always)]

@@ -11,6 +11,14 @@ use half::f16;
 pub trait Sample<W>: Pod {
     fn load(self) -> W;
     fn store(value: W) -> Self;
+
+    #[inline(always)]
+    fn load_half(self) -> W
+    where
+        W: Lane,
+    {
+        self.load().half()
+    }
 }
 
 /// `i16` (see [`Element::Fixed`]), `f32` or `f64`.
@@ -32,6 +40,8 @@ pub trait Lane: Sample<Self> + SimdElement {
     fn from_f64(value: f64) -> Self {
         Self::from_real(Real::of(value * Self::UNIT))
     }
+    /// Two halves can be added without overflow.
+    fn half(self) -> Self;
     fn weight(value: f64) -> Self;
     /// Shares the weight `total` between two neighbours, for a read `fraction` of the way to the second.
     fn split(total: f64, fraction: Self::Real) -> [Self; 2];
@@ -119,6 +129,22 @@ pub fn load<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T]) -> Vector<S,
     vector
 }
 
+/// Like [`load`], with the [`Lane::half`] of each sample.
+#[inline(always)]
+pub fn load_halves<S: Simd, W: Lane, T: Sample<W>>(simd: S, samples: &[T]) -> Vector<S, W> {
+    let samples = &samples[..lanes::<S, W>()];
+    let mut vector = splat(simd, W::default());
+    for (lane, sample) in vector.as_mut_slice().iter_mut().zip(samples) {
+        *lane = sample.load_half();
+    }
+    vector
+}
+
+#[inline(always)]
+pub fn halve<S: Simd, W: Lane>(vector: Vector<S, W>) -> Vector<S, W> {
+    load_halves::<S, W, W>(vector.token(), vector.as_slice())
+}
+
 /// `values[first..][..len]`, with a check that costs a loop one comparison.
 #[inline(always)]
 pub fn stretch<T>(values: &[T], first: usize, len: usize) -> &[T] {
@@ -171,6 +197,12 @@ impl Lane for i16 {
     #[inline(always)]
     fn from_real(value: f32) -> Self {
         (value.clip(0.0, 255.0 * 256.0).to_whole() as u16 ^ 0x8000) as Self
+    }
+
+    #[inline(always)]
+    fn half(self) -> Self {
+        // Ties go to the odd neighbour. Rounding them all down would darken the image with each pass.
+        (self >> 1) | (self & 1)
     }
 
     fn weight(value: f64) -> Self {
@@ -250,6 +282,11 @@ impl Sample<i16> for u8 {
     }
 
     #[inline(always)]
+    fn load_half(self) -> i16 {
+        (i16::from(self) - 128) << 7
+    }
+
+    #[inline(always)]
     fn store(value: i16) -> Self {
         // Kernels of halves and quarters make many ties, and rounding them all up would brighten the image.
         let value = value as u16;
@@ -297,6 +334,11 @@ macro_rules! float_lane {
             #[inline(always)]
             fn from_real(value: Self) -> Self {
                 value
+            }
+
+            #[inline(always)]
+            fn half(self) -> Self {
+                self * 0.5
             }
 
             fn weight(value: f64) -> Self {

@@ -4,6 +4,8 @@ pub mod convert;
 pub mod lane;
 pub mod level;
 pub mod prefetch;
+pub mod slide;
+pub mod stream;
 pub mod zip;
 
 /// Repeats a block for each constant below `count`, at most 8, so that arrays it indexes stay in registers.

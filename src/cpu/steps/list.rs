@@ -35,7 +35,7 @@ pub enum Action {
     Axis { node: NodeId, route: Route, sizes: Sizes },
     /// A convolution along the last axis but the channels, with the one before it, which is its input's
     /// [`Operand::unmade`].
-    Separable { node: NodeId, sizes: Sizes, down: Route },
+    Separable { node: NodeId, sizes: Sizes, down: Route, streams: bool },
     /// Both pads of a plane. The first is its input's [`Operand::unmade`].
     Pad { node: NodeId },
     /// A pass along an axis whose lines have taps of their own, and so routes too.

@@ -37,6 +37,9 @@ rates! {
     LoadedProduct = 0.58,
     /// The same from an address that straddles cache lines now and then.
     ShiftedProduct = 0.32,
+    /// Adding the two taps of a symmetric pair, and their multiply-add: in a sweep, and along a line.
+    SweptPair = 0.36,
+    ShiftedPair = 0.55,
     FactoredProduct = 0.44,
     /// A multiply-add of one element.
     SingleProduct = 2.4,

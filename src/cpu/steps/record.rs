@@ -7,6 +7,7 @@ use crate::array::{LONG_RUN, Layout, Region};
 use crate::cpu::axis::Route;
 use crate::cpu::plane::{Pads, is_far, suits_unpadded};
 use crate::cpu::simd::lane::fused_elements;
+use crate::cpu::simd::stream::STREAMED_BYTES;
 use crate::plan::{AxisPass, Border, Form, NodeId, Op, Part, Plan, Tile};
 use smallvec::SmallVec;
 
@@ -106,7 +107,9 @@ impl<'a> Recorder<'a> {
         let rows = part.region[down.axis];
         let reader = tile.region(part.last_reader);
         let is_plain = |pass: &AxisPass| {
-            pass.taps.form == Form::Dense && !pass.taps.is_shift() && pass.by_line.is_none()
+            // The walk holds all that lies between the taps, so they must be close.
+            let is_close = pass.taps.form == Form::Sparse && pass.taps.width() <= 2 * pass.taps.longest_row();
+            (pass.taps.form == Form::Dense || is_close) && !pass.taps.is_shift() && pass.by_line.is_none()
         };
         let varies_across = down.varies_along(across.axis);
         let [down, across] = [down, across].map(|pass| pass.within(reader));
@@ -185,7 +188,7 @@ impl<'a> Recorder<'a> {
             Op::Store if plan.pixels.stores_plainly() => Action::Convert,
             Op::Axis(pass) if inputs[0].unmade.is_some() && pass.taps.is_shift() => Action::Pad { node: id },
             Op::Axis(pass) if inputs[0].unmade.is_some() => {
-                self.separable(id, pass.within(&output.region), &inputs[0], &output.region)
+                self.separable(id, pass.within(&output.region), &inputs[0], &output, place)
             }
             Op::Axis(pass) => match pass.within(&output.region) {
                 pass if pass.by_line.is_some() => Action::ByLine { node: id, router: self.router },
@@ -222,12 +225,24 @@ impl<'a> Recorder<'a> {
         Operand { unmade, ..operand }
     }
 
-    fn separable(&self, node: NodeId, across: &AxisPass, input: &Operand, region: &Region) -> Action {
+    fn separable(
+        &self,
+        node: NodeId,
+        across: &AxisPass,
+        input: &Operand,
+        output: &Layout,
+        place: Option<Place>,
+    ) -> Action {
+        let region = &output.region;
         let down = self.plan.axis_pass(input.unmade.expect("it has a pass before it")).within(region);
         let router = self.router;
         let source = Source::of(&input.layout, down.axis);
+        let result_bytes = self.plan.whole(node).size() * output.element.size();
+        // Narrower results take long enough to compute for their lines to be read meanwhile.
+        let waits_for_memory = output.element == self.plan.precision;
         Action::Separable {
             node,
+            streams: place == Some(Place::Target) && waits_for_memory && result_bytes >= STREAMED_BYTES,
             sizes: router.sizes(across, region, across.axis + 1),
             down: router.route(down, router.sizes(down, region, across.axis), region[down.axis], source),
         }

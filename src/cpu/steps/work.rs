@@ -13,6 +13,8 @@ use crate::plan::{AxisPass, CELL, Form, Gather, Op, Plan, PlaneKind, PlanePass, 
 const CACHE_PERIODS: [(usize, Rate); 2] = [(4 << 10, Rate::DistantLoad), (64 << 10, Rate::RemoteLoad)];
 const WAYS: usize = 7;
 const CACHE_LINE: usize = 64;
+/// The processor reads on past the end of a strip. In a larger tile, that is lost before the next strip begins.
+const FORGOTTEN_BYTES: usize = 8 << 20;
 /// What a small second-level cache keeps of the rows that are read at random.
 const SCATTER_CACHE_BYTES: f64 = (256 << 10) as f64;
 /// The windows of a varying disc that reaches so far take some 16 MiB.
@@ -52,7 +54,7 @@ pub fn tally(plan: &Plan, step: &Step, vector_bytes: usize, work: &mut impl Tall
             let pass = plan.axis_pass(node).within(region);
             along(route, pass, sizes, Source::of(source, pass.axis), plan.precision, work)
         }
-        Action::Separable { node, sizes, down: route } => {
+        Action::Separable { node, sizes, down: route, .. } => {
             let across = plan.axis_pass(node).within(region);
             let down = plan.axis_pass(step.inputs[0].unmade.expect("it has a pass before it")).within(region);
             let strips =
@@ -62,9 +64,12 @@ pub fn tally(plan: &Plan, step: &Step, vector_bytes: usize, work: &mut impl Tall
             let down_sizes =
                 Sizes { lines: sizes.lines / rows, outputs: rows, run: columns * sizes.run, ..sizes };
             along(route, down, down_sizes, Source::of(source, down.axis), plan.precision, work);
-            work.add(Rate::ShiftedProduct, vectors * across.taps.mean_count());
+            shifted(&across.taps, vectors, work);
             work.add(Rate::Output, vectors);
             work.add(Rate::Line, (sizes.lines * strips) as f64);
+            if strips > 1 && region.size() * source.element.size() > FORGOTTEN_BYTES {
+                work.add(Rate::DistantLoad, vectors);
+            }
         }
         Action::ByLine { node, router } => {
             by_line(plan.axis_pass(node), router, source, &step.output.layout, work)
@@ -155,7 +160,8 @@ fn along(
             for (period, rate) in CACHE_PERIODS {
                 let spacing = (1 << (source.pitch | period).trailing_zeros()).max(CACHE_LINE);
                 if rows_in_use > WAYS * period / spacing {
-                    work.add(rate, row_vectors * outputs * rows_in_use as f64 / sharing as f64);
+                    // A vector of the caller's array mostly straddles two lines.
+                    work.add(rate, 2.0 * row_vectors * outputs * rows_in_use as f64 / sharing as f64);
                 }
             }
         }
@@ -164,7 +170,7 @@ fn along(
             work.add(Rate::Packed, row_vectors * held);
         }
         Route::Shifted => {
-            work.add(Rate::ShiftedProduct, line_vectors * outputs * taps.mean_count());
+            shifted(taps, line_vectors * outputs, work);
             work.add(Rate::Output, line_vectors * outputs);
             work.add(Rate::Copied, line_vectors * held + lines * run * (extent - held));
         }
@@ -200,6 +206,14 @@ fn along(
     }
 }
 
+/// The products along a line, for so many `vectors` of outputs.
+fn shifted(taps: &Taps, vectors: f64, work: &mut impl Tally) {
+    match &taps.weights.pairs {
+        Some(pairs) => work.add(Rate::ShiftedPair, vectors * pairs.longest_row() as f64),
+        None => work.add(Rate::ShiftedProduct, vectors * taps.mean_count()),
+    }
+}
+
 /// The sums over rows of so many `vectors`.
 fn in_rows(
     taps: &Taps,
@@ -214,6 +228,11 @@ fn in_rows(
     if let Some(factored) = &taps.factored {
         let products = outputs as f64 * factored.cost(extent / outputs as f64);
         return work.add(Rate::FactoredProduct, vectors * products);
+    }
+    if let Some(pairs) = &taps.weights.pairs {
+        // Fewer rows than a sweep's are made one at a time, and wait for each addition.
+        let rows = if outputs < sweep { 4 * outputs } else { outputs.next_multiple_of(sweep) };
+        return work.add(Rate::SweptPair, vectors * (rows * pairs.longest_row()) as f64);
     }
     let swept = if taps.form == Form::Dense { outputs - outputs % sweep } else { 0 };
     let rate = if precision == Element::Fixed { Rate::SweptFixedProduct } else { Rate::SweptProduct };

@@ -5,6 +5,7 @@
 use super::source::SourceRows;
 use crate::array::{Buffer, Rows};
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
+use crate::cpu::simd::prefetch::prefetch_column;
 use crate::cpu::simd::unroll;
 use crate::error::or_unwind;
 use crate::plan::{CHUNK, Factored, Weights};
@@ -144,11 +145,11 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
         let outputs = self.first / CHUNK..(self.first + target.count()).div_ceil(CHUNK);
         self.blocks.set_mut(outputs.start / shape.chunks).fill(W::default());
         for chunk in outputs.start..outputs.start + shape.window - 1 {
-            self.reduce(chunk);
+            self.reduce(chunk, true);
         }
         let mut joined = 0;
         for chunk in outputs.clone() {
-            self.reduce(chunk + shape.window - 1);
+            self.reduce(chunk + shape.window - 1, false);
             let block = chunk / shape.chunks;
             if chunk == outputs.start || chunk.is_multiple_of(shape.chunks) {
                 self.add_up_left_end(chunk..(block + 1) * shape.chunks);
@@ -181,20 +182,19 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
         std::array::from_fn(|row| strip.row_or_last(first.wrapping_add(row)))
     }
 
-    /// Asks for the chunk of rows after that one.
+    /// The same rows, if they need asking for.
     #[inline(always)]
-    fn prefetch_after(&self, chunk: usize, skipped: usize) {
-        if let Some(&start) = self.source.starts().get((chunk * CHUNK + skipped).wrapping_sub(self.first)) {
-            self.source.prefetch_after(start, CHUNK, self.columns.start, self.columns.len());
-        }
+    fn cold_rows(&self, chunk: usize, skipped: usize) -> Option<[&'a [I]; CHUNK]> {
+        if self.source.is_cold() { Some(self.rows(chunk, skipped)) } else { None }
     }
 
-    /// Works out an input chunk's moments, and adds them to its block's.
+    /// Works out an input chunk's moments, and adds them to its block's. Once outputs are being written,
+    /// that is what `looks_ahead`.
     #[inline(never)]
-    fn reduce(&mut self, chunk: usize) {
+    fn reduce(&mut self, chunk: usize, looks_ahead: bool) {
         let shape = self.factored.shape;
         let rows = self.rows::<CHUNK>(chunk, CHUNK - 1);
-        self.prefetch_after(chunk, 2 * (CHUNK - 1));
+        let upcoming = if looks_ahead { self.cold_rows(chunk + 2, CHUNK - 1) } else { None };
         let place = chunk % shape.chunks;
         let basis = &table::<W>(&self.factored.moments)[place * shape.terms..][..shape.terms];
         let simd = self.simd;
@@ -208,6 +208,7 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
                 let zero = splat(simd, W::default());
                 let mut sums = moments.chunks_exact_mut(lanes).zip(totals.chunks_exact_mut(lanes));
                 for x in vectors {
+                    prefetch_column(&upcoming, x);
                     let mut pixels = [zero; CHUNK];
                     unroll!(row < CHUNK => { pixels[row] = load(simd, &rows[row][x..]); });
                     for (weights, (moment, total)) in basis.iter().zip(&mut sums) {
@@ -298,8 +299,6 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
         ];
         let gains: &[W; CHUNK] = &gains.as_chunks().0[place];
 
-        self.prefetch_after(chunk, RAMP);
-
         let simd = self.simd;
         simd.vectorize(
             #[inline(always)]
@@ -310,10 +309,13 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
                 let left = self.rows::<RAMP>(chunk, 0);
                 let shared = self.rows::<RAMP>(chunk, 2 * reach + 1 - shape.right_taps);
                 let right = self.rows::<RAMP>(chunk, 2 * reach + 1);
+                let next_left = self.cold_rows(chunk + 1, 0);
+                let next_right = self.cold_rows(chunk + 1, 2 * reach);
                 let first = (chunk * CHUNK).wrapping_sub(self.first);
                 let mut target = target.columns(self.columns.start, self.columns.len());
                 for (vector, x) in self.vectors().enumerate() {
                     let mut sums = [splat(simd, W::default()); CHUNK];
+                    prefetch_column(&next_right, x);
                     // Each output skips the rows beyond its own window, since zero times NaN is NaN.
                     unroll!(row < RAMP => {
                         let pixels = load(simd, &left[row][x..]);
@@ -331,6 +333,7 @@ impl<'a, S: Simd, W: Lane, I: Sample<W>> Strip<'a, S, W, I> {
                     for (row, weights) in shared.iter().zip(shared_weights) {
                         sums = add_row::<S, W>(sums, weights, load(simd, &row[x..]));
                     }
+                    prefetch_column(&next_left, x);
                     for (weights, set) in moments {
                         sums = add_rows::<S, W>(simd, sums, weights, &set[vector * shape.terms * lanes..]);
                     }

@@ -1,8 +1,9 @@
 //! Boxes from the totals of chunks; [`Nested`] explains the method.
 
-use super::source::SourceRows;
+use super::source::{Column, SourceRows};
 use crate::array::{Buffer, Rows};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, load, splat, store, vector_starts};
+use crate::cpu::simd::prefetch::prefetch_column;
 use crate::cpu::simd::unroll;
 use crate::error::or_unwind;
 use crate::plan::{CHUNK, Nested};
@@ -119,8 +120,9 @@ impl<W: Lane> Window<W> {
                 for (chunk, total) in totals.chunks_exact_mut(pitch).enumerate() {
                     let rows = strip.rows(chunk * CHUNK..(chunk + 1) * CHUNK);
                     let rows: [_; CHUNK] = std::array::from_fn(|row| rows.row(row));
-                    source.prefetch_after(source.starts()[(chunk + 1) * CHUNK - 1], CHUNK, left, pitch);
+                    let upcoming = cold_rows(source, strip, (chunk + 2) * CHUNK);
                     for x in vector_starts(0, pitch, lanes::<S, W>()) {
+                        prefetch_column(&upcoming, x);
                         let mut sum = splat(simd, W::default());
                         unroll!(row < CHUNK => { sum = W::add_product(sum, load(simd, &rows[row][x..]), scale); });
                         store::<S, W, W>(sum, &mut total[x..]);
@@ -160,7 +162,11 @@ impl<W: Lane> Window<W> {
                     let before = rows_from(inner);
                     let shared = rows_from(inner + self.width / CHUNK * CHUNK);
                     let after = rows_from(inner + self.width);
+                    let next_before = cold_rows(source, strip, first.wrapping_add(CHUNK + inner));
+                    let next_after = cold_rows(source, strip, first.wrapping_add(CHUNK + inner + self.width));
                     for x in vector_starts(0, pitch, lanes::<S, W>()) {
+                        prefetch_column(&next_before, x);
+                        prefetch_column(&next_after, x);
                         let add = |sum, row: &[I], weight| W::add_product(sum, load(simd, &row[x..]), weight);
                         let mut sums = [zero; CHUNK];
                         let mut sum = zero;
@@ -194,4 +200,14 @@ impl<W: Lane> Window<W> {
             },
         );
     }
+}
+
+/// A chunk of the rows of `strip`, if they need asking for.
+#[inline(always)]
+fn cold_rows<'a, I: Copy>(
+    source: SourceRows<I>,
+    strip: Column<'a, I>,
+    first: usize,
+) -> Option<[&'a [I]; CHUNK]> {
+    if source.is_cold() { Some(std::array::from_fn(|row| strip.row_or_last(first + row))) } else { None }
 }

@@ -1,7 +1,7 @@
 //! The rows that a sum reads.
 
 use crate::cpu::simd::lane::stretch;
-use crate::cpu::simd::prefetch::prefetch;
+use crate::cpu::simd::prefetch::{Upcoming, prefetch};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -53,6 +53,12 @@ impl<'a, I: Copy> SourceRows<'a, I> {
         Self { starts: &self.starts[rows..], ..self }
     }
 
+    /// Only `count` rows, from `first` on.
+    #[inline(always)]
+    pub fn rows(self, first: usize, count: usize) -> Self {
+        Self { starts: &self.starts[first..][..count], ..self }
+    }
+
     #[inline(always)]
     pub fn starts(self) -> &'a [usize] {
         self.starts
@@ -67,6 +73,14 @@ impl<'a, I: Copy> SourceRows<'a, I> {
                 prefetch(first.wrapping_offset(row * self.cold_stride), len);
             }
         }
+    }
+
+    /// What follows `row` in memory, or the last row if there are fewer.
+    #[inline(always)]
+    pub fn after(self, row: usize) -> Upcoming {
+        let start = self.base.wrapping_add(self.starts[row.min(self.starts.len() - 1)]);
+        let first = self.elements.as_ptr().wrapping_add(start).wrapping_offset(self.cold_stride);
+        Upcoming::new(first, self.cold_stride)
     }
 
     #[inline(always)]
@@ -101,6 +115,11 @@ impl<'a, I> Column<'a, I> {
     #[inline(always)]
     pub fn rows(self, rows: Range<usize>) -> Self {
         Self { starts: &self.starts[rows], ..self }
+    }
+
+    #[inline(always)]
+    pub fn last_rows(self, count: usize) -> Self {
+        Self { starts: &self.starts[self.starts.len() - count..][..count], ..self }
     }
 
     #[inline(always)]

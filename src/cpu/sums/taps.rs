@@ -1,11 +1,12 @@
 //! Applies a table of taps to rows, with the loop that suits its form.
 
+use super::pairs_down::sum_pairs_down;
 use super::row::sum_row;
 use super::source::SourceRows;
-use super::sweep::sweep;
-use super::{factored, nested};
+use super::sweep::{sweep, sweep_rows};
+use super::{factored, nested, running};
 use crate::array::Rows;
-use crate::cpu::simd::lane::{Lane, Sample, lanes, load, store, vector_starts};
+use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, store, vector_starts};
 use crate::plan::{Factoring, Form, Taps};
 use fearless_simd::prelude::*;
 
@@ -27,6 +28,15 @@ pub fn apply_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
             }
             Factoring::Box(nested) => nested::sum::<S, W, I, O>(simd, nested, first, source, target),
         };
+    }
+    if const { size_of::<W>() == 2 }
+        && let Some(Factoring::Box(nested)) = &taps.factored
+    {
+        return running::sum::<S, W, I, O>(simd, nested, source, target);
+    }
+    if let Some(pairs) = &taps.weights.pairs {
+        let upcoming = source.after(taps.width() + sweep_rows(size_of::<Vector<S, W>>()) - 2);
+        return sum_pairs_down::<S, W, I, O, false>(simd, W::weights(pairs), source, upcoming, target, false);
     }
     let weights = W::weights(&taps.weights);
     let is_swept = taps.form == Form::Dense && !taps.is_shift();

@@ -3,7 +3,7 @@
 use super::bounds::eight_bit_range;
 use super::builder::{Builder, Lowered};
 use super::merge::merge;
-use super::method::{Methods, Passes};
+use super::method::{Methods, Passes, has_running_sum, rounded_products};
 use crate::array::{Dims, Element};
 use crate::error::Result;
 use crate::plan::graph::Repeated;
@@ -17,6 +17,8 @@ use std::iter::repeat_n;
 /// passes that enlarge.
 const FIXED_TAP_ERROR: f64 = 1.5 * FIXED_ROUNDING;
 const ENLARGING_ERROR: f64 = 0.025;
+/// A longer Gaussian is quicker through a spline, which needs floats.
+const MOST_FIXED_TAPS: usize = 53;
 /// In 8-bit levels: what dropping tails may always use. It takes a Gaussian from 4 deviations to 3.9.
 const LEAST_TRIMMING: f64 = 0.016;
 /// Of the error that floats leave over, the share for kernels. The rest is for resampling.
@@ -31,13 +33,25 @@ struct Step {
     passes: Passes,
 }
 
+fn line(builder: &Builder, input: Lowered, which: usize) -> Line {
+    Line { border: builder.canvas.border(which), len: builder.len(input.node, which) }
+}
+
 /// Whether there are so many taps that this arithmetic is not worth making tables for.
 pub fn is_hopeless(builder: &Builder, input: Lowered, kernels: &[Repeated]) -> bool {
     let taps = |kernel: &Repeated| kernel.profile.count().min(2 * builder.len(input.node, kernel.which));
     if builder.is_fixed() {
-        // Merging and trimming leave a kernel's own taps, less a fifth or so.
-        let fewest: usize = kernels.iter().map(|kernel| taps(kernel) * 3 / 4).sum();
-        return !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit);
+        let runs = |kernel: &&Repeated| {
+            has_running_sum(&kernel.profile, builder, line(builder, input, kernel.which))
+        };
+        let direct = kernels.iter().filter(|kernel| !runs(kernel));
+        let suits_spline = |kernel: &Repeated| {
+            matches!(kernel.profile, Profile::Gaussian { .. }) && taps(kernel) > MOST_FIXED_TAPS
+        };
+        // Merging and trimming leave a kernel's own taps, less a fifth or so, and pairs halve them.
+        let fewest: usize = direct.clone().map(|kernel| taps(kernel) * 3 / 8).sum();
+        return direct.clone().any(suits_spline)
+            || !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit);
     }
     let is_direct = |kernel: &&Repeated| !kernel.profile.is_mean() || !builder.abilities.factored;
     let blocks = kernels.iter().filter(is_direct).map(|kernel| taps(kernel) / builder.arithmetic.block);
@@ -56,8 +70,7 @@ pub fn lower(
     let commute =
         input.outside == Pattern::default() || kernels.iter().all(|kernel| kernel.profile.keeps_level());
     let may_merge = |which: usize| commute && builder.canvas.border(which).period(1).is_some();
-    let line =
-        |which: usize| Line { border: builder.canvas.border(which), len: builder.len(input.node, which) };
+    let line = |which: usize| line(builder, input, which);
     let spare = spare_error(builder, input, is_result);
 
     let mut steps: Dims<Step> = Dims::new();
@@ -81,7 +94,8 @@ pub fn lower(
     let remaining = || sequences.iter().flat_map(|sequence| sequence.iter());
     let applications = remaining().map(|kernel| kernel.count).sum::<usize>().max(1) as f64;
     let limit = axis_share * (sequences.len() as f64 / applications);
-    let taps: usize = remaining().map(|kernel| kernel.profile.count() * kernel.count).sum();
+    let products = |kernel: &Repeated| rounded_products(&kernel.profile, builder) * kernel.count;
+    let taps: usize = remaining().map(products).sum();
     let trimming = trimming(builder, limit, applications, taps);
     let mut methods: Option<Methods> = None;
     for kernel in remaining() {

@@ -4,18 +4,24 @@ use super::builder::Builder;
 use super::spline::Spline;
 use crate::error::Result;
 use crate::plan::image::Line;
-use crate::plan::weights::{Deviation, Factored, Factoring, Kernel, Nested, Profile, Smooth, Taps};
+use crate::plan::weights::{
+    Arithmetic, Deviation, Factored, Factoring, Kernel, Nested, Profile, Smooth, Taps,
+};
 use crate::watch::Watch;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 /// A product of a factored sum costs about this many of a direct one, whose inputs stay in registers.
 const FACTORED_PRODUCT: f64 = 1.3;
+/// A tap of a symmetric pair costs about this many.
+const PAIRED_TAP: f64 = 0.6;
 /// A factored kernel is not folded, so its memory grows with its reach. It may read this many pixels for each
 /// that the axis has.
 const MOST_INPUTS: f64 = 32.0;
 /// No factoring or spline is cheaper than this many taps.
 const FEWEST_TAPS: usize = 17;
+/// With fewer taps, halving the pixels costs what adding them in pairs saves.
+const FEWEST_PAIRED_TAPS: usize = 7;
 
 /// A pass, and the length it leaves its axis.
 pub type Pass = (Arc<Taps>, usize);
@@ -64,8 +70,10 @@ impl Methods {
 
     pub fn passes(&self, builder: &Builder, line: Line, watch: &mut Watch) -> Result<Passes> {
         let direct_cost = self.profile.count().min(2 * line.len);
-        if direct_cost > FEWEST_TAPS && !builder.is_fixed() {
-            let direct_cost = direct_cost as f64;
+        if direct_cost > FEWEST_TAPS && (!builder.is_fixed() || has_running_sum(&self.profile, builder, line))
+        {
+            let direct_cost =
+                direct_cost as f64 * if has_pairs(&self.profile, builder) { PAIRED_TAP } else { 1.0 };
             let shortcut = self.through_spline(builder, line, direct_cost);
             if let Some(passes) = shortcut.or_else(|| self.factored(builder, line, direct_cost)) {
                 return Ok(passes);
@@ -88,7 +96,7 @@ impl Methods {
     }
 
     fn factored(&self, builder: &Builder, line: Line, direct_cost: f64) -> Option<Passes> {
-        let inputs = (line.len + self.profile.count()) as f64 / line.len as f64;
+        let inputs = inputs_to_each_output(&self.profile, line);
         if !builder.abilities.factored || inputs > MOST_INPUTS {
             return None;
         }
@@ -119,7 +127,7 @@ impl Methods {
     }
 
     fn direct(&self, builder: &Builder, line: Line, watch: &mut Watch) -> Result<Passes> {
-        let table = |kernel| Arc::new(Taps::convolution(kernel, builder.arithmetic));
+        let table = |kernel| Arc::new(table(kernel, builder));
         if !self.profile.is_short() {
             let kernel = self.profile.folded(line, watch)?;
             watch.check(0.0)?;
@@ -137,4 +145,45 @@ impl Methods {
         let deviation = if *lost > 0.0 { Deviation::of_range(*lost) } else { Deviation::default() };
         Ok(Passes::single(taps, line.len, deviation))
     }
+}
+
+fn inputs_to_each_output(profile: &Profile, line: Line) -> f64 {
+    (line.len + profile.count()) as f64 / line.len as f64
+}
+
+/// Whether fixed point can apply `profile` with an error that does not grow with its taps.
+pub fn has_running_sum(profile: &Profile, builder: &Builder, line: Line) -> bool {
+    builder.abilities.factored
+        && inputs_to_each_output(profile, line) <= MOST_INPUTS
+        && Nested::of(profile, builder.arithmetic).is_some()
+}
+
+/// How many products' worth fixed point rounds off in applying `profile` directly.
+pub fn rounded_products(profile: &Profile, builder: &Builder) -> usize {
+    let taps = profile.count();
+    // A long kernel loses a pair or two to trimming, which pays for halving the pixels.
+    if taps > 2 * FEWEST_PAIRED_TAPS && has_pairs(profile, builder) { taps.div_ceil(2) } else { taps }
+}
+
+/// Whether [`table`] would pair up a `profile` that is long enough.
+fn has_pairs(profile: &Profile, builder: &Builder) -> bool {
+    builder.adds_pairs
+        && match profile {
+            Profile::Gaussian { order, .. } => order.is_multiple_of(2),
+            Profile::Box { centre, .. } => *centre == 0.0,
+            Profile::Taps(kernel) => kernel.is_dense() && kernel.is_symmetric(),
+        }
+}
+
+/// A kernel tap by tap, or pair by pair where it is symmetric.
+fn table(kernel: Kernel, builder: &Builder) -> Taps {
+    let is_long = kernel.count() >= FEWEST_PAIRED_TAPS;
+    if !(builder.adds_pairs && is_long && kernel.is_dense() && kernel.is_symmetric()) {
+        return Taps::convolution(kernel, builder.arithmetic);
+    }
+    let exact: Vec<f64> = kernel.weights().collect();
+    // Only the pairs are applied, so only they need to be kept in range.
+    let mut taps = Taps::convolution(kernel, Arithmetic { is_final: false, ..builder.arithmetic });
+    taps.weights.pair_up(&exact, builder.arithmetic);
+    taps
 }

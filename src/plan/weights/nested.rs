@@ -4,13 +4,19 @@
 //! some whole chunks, and a few more pixels. The whole chunks are again a box, over the chunks' totals.
 //!
 //! Unlike a running sum it subtracts nothing, so a bright pixel or a NaN leaves no trace outside its windows.
+//! Fixed point adds exactly, and so does keep a running sum.
 
-use super::deviation::{Arithmetic, Deviation};
+use super::deviation::{Arithmetic, Deviation, FIXED_ROUNDING};
 use super::factored::CHUNK;
 use super::profile::Profile;
 use crate::array::Element;
 use crate::real::Real;
 use std::ops::Range;
+
+/// The sum of more 16-bit values could overflow 32 bits.
+const WIDEST_RUNNING: usize = 1 << 16;
+/// A running sum becomes a mean in float32, whose five roundings are worth under this many of fixed point's.
+const MEAN_ROUNDINGS: f64 = 0.02;
 
 #[derive(Clone)]
 pub struct Nested {
@@ -30,7 +36,7 @@ pub struct Nested {
 impl Nested {
     /// About what it costs for each output, in products, where there are so many `inputs` to each.
     pub fn cost(inputs: f64) -> f64 {
-        5.0 + 1.5 * inputs
+        9.0 + 3.0 * inputs
     }
 
     /// `None` unless the profile is a box whose pixels the arithmetic can count exactly.
@@ -38,6 +44,9 @@ impl Nested {
         let Profile::Box { radius, .. } = *profile else { return None };
         let share = radius + 1.0 - (profile.count() - 1) as f64 / 2.0;
         let width = profile.count() - if share == 1.0 { 0 } else { 2 };
+        if arithmetic.precision == Element::Fixed {
+            return Self::running(profile.offsets(), width, (share != 1.0).then_some(share));
+        }
         let scale = 0.5 / profile.count().next_power_of_two() as f64;
         let ends = (share != 1.0).then_some(share * scale);
         let gain = match arithmetic.precision {
@@ -55,6 +64,19 @@ impl Nested {
             offsets: profile.offsets(),
             width,
             scale,
+            ends,
+            gain,
+            deviation,
+        })
+    }
+
+    fn running(offsets: Range<isize>, width: usize, ends: Option<f64>) -> Option<Self> {
+        let gain = 1.0 / (width as f64 + 2.0 * ends.unwrap_or(0.0));
+        let deviation = Deviation::of_levels((1.0 + MEAN_ROUNDINGS) * FIXED_ROUNDING);
+        (CHUNK..WIDEST_RUNNING).contains(&width).then_some(Self {
+            offsets,
+            width,
+            scale: 1.0,
             ends,
             gain,
             deviation,

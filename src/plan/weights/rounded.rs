@@ -23,6 +23,10 @@ pub struct Weights {
     pub fixed: Vec<i16>,
     /// From rounding the weights, the products and the sums.
     pub deviation: Deviation,
+    /// What an engine applies in place of a symmetric row, with half of the products. There is a weight for
+    /// the mean of each two taps that mirror each other, from the ends inwards; the centre mirrors itself.
+    /// A mean is the sum of two halves, and so cannot overflow.
+    pub pairs: Option<Box<Weights>>,
 }
 
 /// The sum, added in blocks to stay accurate over millions of terms.
@@ -46,6 +50,10 @@ pub fn is_mean(weights: impl Iterator<Item = f64> + Clone) -> bool {
 impl Weights {
     /// Row `i` is `exact[row_starts[i]..row_starts[i + 1]]`.
     pub fn new(exact: Vec<f64>, row_starts: RowStarts, arithmetic: Arithmetic) -> Self {
+        Self::rounded(exact, row_starts, arithmetic, false)
+    }
+
+    fn rounded(exact: Vec<f64>, row_starts: RowStarts, arithmetic: Arithmetic, are_pairs: bool) -> Self {
         let room = |precision| if arithmetic.precision == precision { exact.len() } else { 0 };
         let mut single = vec![0.0; room(Element::F32)];
         let mut fixed = vec![0; room(Element::Fixed)];
@@ -55,12 +63,12 @@ impl Weights {
             let own = &exact[row.clone()];
             deviation = deviation.max(match arithmetic.precision {
                 Element::Fixed => round_to_fixed(own, &mut fixed[row]),
-                Element::F32 => round_to_floats(own, &mut single[row], arithmetic),
-                _ => round_to_floats(own, &mut double[row], arithmetic),
+                Element::F32 => round_to_floats(own, &mut single[row], arithmetic, are_pairs),
+                _ => round_to_floats(own, &mut double[row], arithmetic, are_pairs),
             });
         }
         let double = if arithmetic.precision == Element::F64 { double } else { exact };
-        Self { row_starts, double, single, fixed, deviation }
+        Self { row_starts, double, single, fixed, deviation, pairs: None }
     }
 
     pub fn one_row(exact: Vec<f64>, arithmetic: Arithmetic) -> Self {
@@ -77,6 +85,22 @@ impl Weights {
             weights.deviation = mean.deviation * gain + Deviation::of_levels(FIXED_ROUNDING);
         }
         weights
+    }
+
+    /// Gives a symmetric row of odd length its [`Self::pairs`], whose deviation becomes its own.
+    pub fn pair_up(&mut self, exact: &[f64], arithmetic: Arithmetic) {
+        let centre = exact.len() / 2;
+        let mirrored = || exact[..centre].iter().zip(exact.iter().rev());
+        let sums = mirrored().map(|(left, right)| left + right).chain([exact[centre]]).collect();
+        let pairs = Self::rounded(sums, smallvec![0, centre + 1], arithmetic, true);
+        // Merging kernels leaves the two sides a few roundings apart.
+        let asymmetry = mirrored().map(|(left, right)| (right / left - 1.0).abs()).fold(0.0, f64::max);
+        let of_means = match arithmetic.precision {
+            Element::Fixed => Deviation::of_levels(2.0 * FIXED_ROUNDING),
+            _ => arithmetic.chain(1),
+        };
+        self.deviation = pairs.deviation + of_means + Deviation { local: asymmetry, global: asymmetry };
+        self.pairs = Some(Box::new(pairs));
     }
 
     /// The sum of a single row, if it exceeds 1.
@@ -118,12 +142,18 @@ fn round_to_fixed(exact: &[f64], fixed: &mut [i16]) -> Deviation {
     Deviation::of_levels((0..exact.len()).map(of_tap).sum())
 }
 
-fn round_to_floats<R: Real>(exact: &[f64], rounded: &mut [R], arithmetic: Arithmetic) -> Deviation {
+fn round_to_floats<R: Real>(
+    exact: &[f64],
+    rounded: &mut [R],
+    arithmetic: Arithmetic,
+    are_pairs: bool,
+) -> Deviation {
     if arithmetic.is_final && is_mean(exact.iter().copied()) {
         keep_in_range(exact, rounded, arithmetic.block);
-        if size_of::<R>() == 4 && BALANCED_TAPS.contains(&exact.len()) && exact.iter().eq(exact.iter().rev())
-        {
-            remove_bias(rounded, arithmetic.block);
+        let taps = if are_pairs { 2 * exact.len() - 1 } else { exact.len() };
+        let is_symmetric = || are_pairs || exact.iter().eq(exact.iter().rev());
+        if size_of::<R>() == 4 && BALANCED_TAPS.contains(&taps) && is_symmetric() {
+            remove_bias(rounded, taps, arithmetic.block);
         }
     } else {
         scale_and_round(exact, 1.0, rounded);
@@ -194,13 +224,15 @@ fn keep_in_range<R: Real>(exact: &[f64], rounded: &mut [R], block: usize) {
 
 /// Moves symmetric pairs of weights by a few units in the last place, so that their true sum nears 1 and the
 /// image keeps its total. A move that would undo [`keep_in_range`] is taken back.
-fn remove_bias<R: Real>(weights: &mut [R], block: usize) {
+///
+/// With fewer weights than `taps`, each stands for a pair already.
+fn remove_bias<R: Real>(weights: &mut [R], taps: usize, block: usize) {
     const MOST_MOVES: usize = 4;
     let flat = |weights: &[R]| blocked_sum(weights, block, |weight, sum| weight + sum);
     let kept = flat(weights);
     let mut bias = weights.iter().map(|weight| weight.to_f64()).sum::<f64>() - 1.0;
-    for left in (0..weights.len().div_ceil(2)).rev() {
-        let right = weights.len() - 1 - left;
+    for left in (0..taps.div_ceil(2)).rev() {
+        let right = if weights.len() < taps { left } else { taps - 1 - left };
         for _ in 0..MOST_MOVES {
             let old = weights[left];
             let new = if bias > 0.0 { old.next_down() } else { -(-old).next_down() };

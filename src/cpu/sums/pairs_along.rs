@@ -1,0 +1,116 @@
+//! Sums the [pairs](crate::plan::Weights::pairs) of a symmetric kernel along a padded line.
+
+use super::blocks::{BLOCK, has_blocks};
+use super::source::{Column, SourceRows};
+use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
+use crate::cpu::simd::slide::{SLIDE_UNIT, has_slides, slide};
+use crate::cpu::simd::unroll;
+use fearless_simd::prelude::*;
+use std::ops::Range;
+
+/// `halves` has a row for each tap: the halves of the line's values, from one pixel of `run` further on.
+#[inline(always)]
+pub fn sum_pairs_along<S: Simd, W: Lane, O: Sample<W>>(
+    simd: S,
+    weights: &[W],
+    run: usize,
+    halves: SourceRows<W>,
+    target: &mut [O],
+) {
+    let lanes = lanes::<S, W>();
+    let width = target.len();
+    let halves = halves.rows(0, 2 * weights.len() - 1);
+    let mut done = 0;
+    // As in `sum_taps`, the last group may overlap the one before.
+    macro_rules! groups_of {
+        ($vectors:literal, while more than $left:literal) => {
+            while width >= $vectors * lanes && width - done > $left * lanes {
+                let x = done.min(width - $vectors * lanes);
+                let group = Group::<S, W, $vectors> { simd, weights, run, taps: halves.column(x, $vectors * lanes) };
+                let sums = group.sum();
+                let results = &mut target[x..][..$vectors * lanes];
+                unroll!(index < $vectors => { store::<S, W, O>(sums[index], &mut results[index * lanes..]); });
+                done = x + $vectors * lanes;
+            }
+        };
+    }
+    groups_of!(8, while more than 5);
+    groups_of!(4, while more than 1);
+    groups_of!(1, while more than 0);
+    assert!(done == width, "a row holds a vector");
+}
+
+/// `N` neighbouring vectors of outputs.
+#[derive(Clone, Copy)]
+struct Group<'a, S, W, const N: usize> {
+    simd: S,
+    weights: &'a [W],
+    run: usize,
+    taps: Column<'a, W>,
+}
+
+impl<S: Simd, W: Lane, const N: usize> Group<'_, S, W, N> {
+    /// The pixels in one slide. Fixed point, whose sums are exact in any order, takes every other pair and then
+    /// the rest.
+    const STRIDE: usize = if has_slides::<S, W>() { SLIDE_UNIT.div_ceil(size_of::<W>()) } else { 1 };
+
+    #[inline(always)]
+    fn sum(self) -> [Vector<S, W>; N] {
+        let count = self.weights.len();
+        let zeros = [splat(self.simd, W::default()); N];
+        let mut totals = zeros;
+        if has_blocks::<W>(count) {
+            for first in (0..count).step_by(BLOCK) {
+                let sums = self.add(zeros, first..count.min(first + BLOCK));
+                unroll!(index < N => { totals[index] += sums[index]; });
+            }
+        } else {
+            unroll!(first < Self::STRIDE => { totals = self.add(totals, first..count); });
+        }
+        totals
+    }
+
+    /// Adds every [`Self::STRIDE`]th of some `pairs`. Loads are the bottleneck, so the left taps slide.
+    #[inline(always)]
+    fn add(self, mut sums: [Vector<S, W>; N], pairs: Range<usize>) -> [Vector<S, W>; N] {
+        let centre = self.weights.len() - 1;
+        let lanes = lanes::<S, W>();
+        let step = Self::STRIDE * self.run;
+        let mut pair = pairs.start;
+        let mut left = self.vectors(pair);
+        loop {
+            let weight = splat(self.simd, self.weights[pair]);
+            if !has_slides::<S, W>() {
+                left = self.vectors(pair);
+            }
+            if pair == centre {
+                unroll!(index < N => { sums[index] = W::add_product(sums[index], left[index] + left[index], weight); });
+                return sums;
+            }
+            let right = self.vectors(2 * centre - pair);
+            unroll!(index < N => { sums[index] = W::add_product(sums[index], left[index] + right[index], weight); });
+            pair += Self::STRIDE;
+            if pair >= pairs.end {
+                return sums;
+            }
+            if has_slides::<S, W>() && step <= lanes {
+                unroll!(index < N - 1 => {
+                    left[index] = slide::<S, W>(left[index], left[(index + 1) % N], step * size_of::<W>());
+                });
+                left[N - 1] = self.vectors(pair)[N - 1];
+            } else {
+                left = self.vectors(pair);
+            }
+        }
+    }
+
+    /// What the outputs read for one tap.
+    #[inline(always)]
+    fn vectors(self, tap: usize) -> [Vector<S, W>; N] {
+        let lanes = lanes::<S, W>();
+        let values = self.taps.row(tap);
+        let mut vectors = [splat(self.simd, W::default()); N];
+        unroll!(index < N => { vectors[index] = load(self.simd, &values[index * lanes..]); });
+        vectors
+    }
+}
