@@ -1,4 +1,4 @@
-"""Symmetric kernels, which the CPU applies pair by pair, and 8-bit boxes, which keep a running sum."""
+"""Symmetric kernels, which the CPU applies pair by pair, and the running sums of 8-bit boxes."""
 
 import numpy as np
 import pytest
