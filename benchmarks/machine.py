@@ -19,7 +19,7 @@ from gblur import _native
 from .peers import libblur
 from .result import Setup
 
-LIBRARIES = ("numpy", "scipy", "pillow", "torchvision", "dask", "dask-image")
+LIBRARIES = ("numpy", "scipy", "pillow", "torchvision", "kornia", "dask", "dask-image")
 simd_levels, force_simd = _native.simd_levels, _native.force_simd
 
 

@@ -3,7 +3,7 @@
 use crate::array::Dims;
 use crate::cpu::{self, CpuCost};
 use crate::error::Result;
-use crate::gpu::GpuCost;
+use crate::gpu::{GpuCost, KeptRecording};
 use crate::plan::schedule::{Forced, Schedule};
 use crate::plan::{Graph, Plan, lower};
 use crate::watch::Watch;
@@ -68,6 +68,7 @@ impl<Key: PartialEq> Latest<Key> {
 pub struct Prepared {
     pub plan: Plan,
     pub kept_steps: cpu::KeptSteps,
+    pub kept_recording: KeptRecording,
     engine: Engine,
     /// For a call that is over sooner than a search would be, with how many more runs will take it.
     by_rule: Option<Arc<Schedule>>,
@@ -87,6 +88,7 @@ impl Prepared {
         Self {
             plan,
             kept_steps: Default::default(),
+            kept_recording: Default::default(),
             engine,
             by_rule,
             runs_by_rule: runs.into(),

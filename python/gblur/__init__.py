@@ -18,10 +18,11 @@ from ._upload import upload
 
 if TYPE_CHECKING:
     from . import effects, ndimage, unity
+    from . import torch as torch
 else:
     # These load on first use, to keep `import gblur` quick.
     def __getattr__(name: str) -> object:
-        if name in ("effects", "ndimage", "unity"):
+        if name in ("effects", "ndimage", "torch", "unity"):
             return importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

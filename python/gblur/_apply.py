@@ -14,6 +14,7 @@ from ._describe.arguments import flag, refusal
 from ._describe.maps import Map
 from ._describe.operation import Operation
 from ._describe.options import Options
+from ._describe.tensors import is_compiled
 from ._devices import Device
 from ._kinds import astropy, foreign, masked, pint, xarray
 from ._kinds import device as resident
@@ -36,7 +37,10 @@ def apply(
     call = Call(
         operation, options, out, device, flag("progress", progress), maps, None, shared_maps
     )
-    return call if image is _NO_IMAGE else prepare(image, call).run()
+    if image is _NO_IMAGE:
+        return call
+    run = sys.modules["torch"].compiler.disable(_run) if is_compiled(image) else _run
+    return run(image, call)
 
 
 def call_of(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
@@ -48,6 +52,19 @@ def call_of(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[s
             return call
     allowed = "gblur.blur, or a function of gblur.effects or gblur.unity"
     raise refusal(TypeError, "effect", allowed, function)
+
+
+def call_traced(module: str, name: str, image: Any, /, **arguments: Any) -> Any:
+    """Does a public function's call as PyTorch's operator."""
+    if is_compiled(image):
+        from ._tensors.compiled import call
+    else:
+        from ._tensors.traced import call
+    return call(module, name, image, **arguments)
+
+
+def _run(image: Any, call: Call) -> Any:
+    return prepare(image, call).run()
 
 
 def prepare(image: Any, call: Call) -> Task:
@@ -82,6 +99,14 @@ def _kind(image: type) -> Kind:
         from ._kinds import dask
 
         return dask.prepare
+    if _is(image, "torch", "Tensor"):
+        from ._kinds import torch
+
+        return torch.prepare
+    if _is(image, "cupy", "ndarray"):
+        from ._kinds import cupy
+
+        return cupy.prepare
     return foreign.prepare
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from numpy import ndarray
-from numpy.typing import DTypeLike
 
-from ._apply import apply
+from ._apply import apply, call_traced
 from ._describe.arguments import refusal, warn
 from ._describe.blur import Blur, Stages, check_shape, check_stages, refuse_shape
 from ._describe.family import Family, shared_family
@@ -15,11 +14,13 @@ from ._describe.maps import check_maps
 from ._describe.options import Options, check_axes, check_options
 from ._describe.radius import LARGEST_RADIUS, Radii, check_radius
 from ._describe.remembered import LONGEST_TUPLE, remembered
+from ._describe.tensors import is_traced
 from ._devices import Device
 from ._kinds.ndarray import run_directly
 from ._types import (
     Axes,
     DeviceName,
+    DType,
     FilterName,
     Flag,
     Kernel,
@@ -56,7 +57,7 @@ def blur(
     weights: MapLike | None = None,
     where: MapLike | None = None,
     shape: Wholes | None = None,
-    dtype: DTypeLike | None = None,
+    dtype: DType | None = None,
     out: Any = None,
     device: DeviceName | Device | None = None,
     progress: Flag = False,
@@ -70,7 +71,8 @@ def blur(
     ----------
     image
         An array of any numeric type and layout, masked or with a unit, a `DeviceArray`, a Pillow
-        image, an xarray `DataArray` or `Dataset`, or a Dask array. The result is of the same kind.
+        image, an xarray `DataArray` or `Dataset`, a Dask or CuPy array, or a PyTorch tensor. The
+        result is of the same kind.
     radius
         In reduced pixels; one, or one per blurred axis. The standard deviation for
         "gaussian", the half-width for "box", else the distance between taps. An array that
@@ -121,6 +123,32 @@ def blur(
     >>> gblur.blur(np.array([[0, 1000, 0]], np.uint16), radius=1.0)
     array([[296, 408, 296]], dtype=uint16)
     """
+    if type(image) is not ndarray and is_traced(image):
+        return call_traced(
+            __name__,
+            "blur",
+            image,
+            radius=radius,
+            downsample=downsample,
+            iterations=iterations,
+            kernel=kernel,
+            filter=filter,
+            mode=mode,
+            cval=cval,
+            truncate=truncate,
+            axes=axes,
+            alpha=alpha,
+            linear_light=linear_light,
+            nan_policy=nan_policy,
+            nodata=nodata,
+            weights=weights,
+            where=where,
+            shape=shape,
+            dtype=dtype,
+            out=out,
+            device=device,
+            progress=progress,
+        )
     size: Radii
     if type(radius) is float and 0.0 <= radius <= LARGEST_RADIUS:
         size = radius

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from ._devices import Device
 from ._types import (
     Axes,
     DeviceName,
+    DType,
     FilterName,
     Flag,
     Kernel,
@@ -35,7 +36,7 @@ class _Shared(TypedDict, total=False):
     nodata: Value | Numbers | None
     weights: MapLike | None
     where: MapLike | None
-    dtype: DTypeLike | None
+    dtype: DType | None
     device: DeviceName | Device | None
     progress: Flag
 

@@ -23,7 +23,7 @@ from typing import (
 )
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 KernelName: TypeAlias = Literal["gaussian", "box", "tap7", "tap5", "tap3"]
 FilterName: TypeAlias = Literal[
@@ -74,7 +74,19 @@ class _Resident(Protocol):
 
 class _WithUnit(Protocol):
     def to(self, unit: Any, /) -> Any: ...
-    def searchsorted(self, values: Any, /) -> Any: ...  # Tensors have `to`, but not this.
+    def searchsorted(self, values: Any, /) -> Any: ...  # Others have `to`, but not this.
+
+
+class _Tensor(Protocol):
+    def is_contiguous(self) -> bool: ...
+
+
+class _Cupy(Protocol):
+    def reduced_view(self) -> Any: ...
+
+
+class _TorchDType(Protocol):
+    def to_real(self) -> Any: ...
 
 
 class _DLPack(Protocol):
@@ -83,9 +95,10 @@ class _DLPack(Protocol):
 
 Readable: TypeAlias = "ArrayLike | _DLPack | _Pillow[Any]"
 """What can be read as a plain array."""
+DType: TypeAlias = "DTypeLike | _TorchDType"
 MapLike: TypeAlias = "ArrayLike | _Pillow[Any]"
 
-_Kept = TypeVar("_Kept", bound=_Labelled | _Lazy | _Resident | _WithUnit)
+_Kept = TypeVar("_Kept", bound=_Labelled | _Lazy | _Resident | _WithUnit | _Tensor | _Cupy)
 _Masked: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[Any]]"
 _Out = TypeVar("_Out", bound=NDArray[Any])
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._apply import apply
+from ._apply import apply, call_traced
 from ._describe.arguments import number, whole
 from ._describe.blur import (
     MOST_ITERATIONS,
@@ -18,6 +18,7 @@ from ._describe.blur import (
 )
 from ._describe.options import Options, check_axes
 from ._describe.radius import LARGEST_RADIUS
+from ._describe.tensors import is_traced
 from ._devices import Device
 from ._types import Axes, DeviceName, Number, Whole, keeps_kind
 
@@ -40,6 +41,18 @@ def gaussian_blur(
     >>> int(gblur.unity.gaussian_blur(np.full((16, 16), 9, np.uint8)).max())
     9
     """
+    if is_traced(image):
+        return call_traced(
+            __name__,
+            "gaussian_blur",
+            image,
+            blur_radius=blur_radius,
+            down_sample=down_sample,
+            iteration=iteration,
+            axes=axes,
+            out=out,
+            device=device,
+        )
     radius = number("blur_radius", blur_radius, 0, LARGEST_RADIUS)
     divisor = 2 ** whole("down_sample", down_sample, 0, 31)
     iterations = whole("iteration", iteration, 0, MOST_ITERATIONS)
@@ -65,6 +78,18 @@ def gaussian_blur_plus(
     >>> gblur.unity.gaussian_blur_plus(np.full((8, 8, 4), 9, np.uint8))[0, 0].tolist()
     [9, 9, 9, 255]
     """
+    if is_traced(image):
+        return call_traced(
+            __name__,
+            "gaussian_blur_plus",
+            image,
+            iterations=iterations,
+            blur_spread=blur_spread,
+            down_sample=down_sample,
+            axes=axes,
+            out=out,
+            device=device,
+        )
     iterations = whole("iterations", iterations, 0, MOST_ITERATIONS)
     radius = 1 + number("blur_spread", blur_spread, -1, LARGEST_RADIUS - 1)
     divisor = check_downsample(whole("down_sample", down_sample, 1))
@@ -87,5 +112,9 @@ def single_pass(
     >>> gblur.unity.single_pass(np.pad([[1.0]], ((8, 7), (8, 7))), 1)[8, 7:10].round(4)
     array([0.1183, 0.1478, 0.1183])
     """
+    if is_traced(image):
+        return call_traced(
+            __name__, "single_pass", image, blur=blur, axes=axes, out=out, device=device
+        )
     operation = SinglePass(number("blur", blur, 0, LARGEST_RADIUS))
     return apply(image, operation, Options("nearest", axes=check_axes(axes)), out, device)

@@ -68,13 +68,9 @@ fn start_tile(
     watch: &mut Watch,
     fraction: f64,
 ) -> Result<Download> {
-    let mut inputs = Vec::new();
-    for part in tile.given() {
-        let source = given[part.node].as_ref().expect("an earlier stage made this node");
-        inputs.push(gpu.transfers.stage(gpu.device(), source, &part.region)?);
-    }
+    let ends = execute::Ends { inputs: execute::inputs(gpu, tile, given, None)?, output: None };
     let read_back = |commands: &mut Commands, output: Arc<Lease>| gpu.transfers.read_back(commands, &output);
-    let (readback, submission) = execute::run(gpu, recording, inputs, read_back, watch, fraction)?;
+    let (readback, submission) = execute::run(gpu, recording, ends, read_back, watch, fraction)?;
     Ok(Download::new(readback, &gpu.queue, submission))
 }
 

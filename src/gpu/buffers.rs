@@ -28,6 +28,8 @@ pub enum Role {
     Upload,
     Storage,
     Download,
+    /// Made by its user, and lent to nobody else.
+    Adopted,
 }
 
 struct Buffer {
@@ -85,21 +87,23 @@ impl Buffers {
             self.free_spare();
         }
         let spare = self.spare().take(size, |buffer| buffer.role == role && buffer.ready.load(SeqCst));
-        let mut buffer = spare.or_else(|| self.allocate(driver, role, size));
-        if buffer.is_none() {
-            self.free_spare();
-            driver.poll(None, WAIT_FOR_MEMORY)?;
-            buffer = self.allocate(driver, role, size);
-        }
-        if buffer.is_none() {
-            return Err(Error::Device(format!(
-                "{} is out of memory: {size} bytes are needed beyond the {} that gblur holds. \
-                 Free some DeviceArrays, or pass device=\"cpu\"",
-                driver.adapter.name,
-                self.allocated_bytes()
-            )));
-        }
-        Ok(Lease { buffer: ManuallyDrop::new(buffer), lender: self, bytes: bytes as u64 })
+        let buffer = match spare {
+            Some(buffer) => buffer,
+            None => self.allocate(driver, role, size, || Ok(create(driver, role, size)))?,
+        };
+        Ok(Lease { buffer: ManuallyDrop::new(Some(buffer)), lender: self, bytes: bytes as u64 })
+    }
+
+    /// Counts and binds a buffer of `size` bytes from `make`, which gives `None` if the device has no room.
+    #[cfg(target_os = "linux")]
+    pub fn adopt(
+        &'static self,
+        driver: &Driver,
+        size: usize,
+        make: impl FnMut() -> Result<Option<wgpu::Buffer>>,
+    ) -> Result<Lease> {
+        let buffer = self.allocate(driver, Role::Adopted, size, make)?;
+        Ok(Lease { buffer: ManuallyDrop::new(Some(buffer)), lender: self, bytes: size as u64 })
     }
 
     /// `layout` must be the same on every call.
@@ -126,35 +130,39 @@ impl Buffers {
         self.spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Running out of memory here leaves the device usable, unlike in `Queue::write_buffer`.
-    fn allocate(&self, driver: &Driver, role: Role, size: usize) -> Option<Buffer> {
-        if self.allocated_bytes() + size > MEMORY_LIMIT.load(SeqCst) {
-            return None;
+    /// If there is no room, it frees the spare buffers and tries again.
+    fn allocate(
+        &self,
+        driver: &Driver,
+        role: Role,
+        size: usize,
+        mut make: impl FnMut() -> Result<Option<wgpu::Buffer>>,
+    ) -> Result<Buffer> {
+        let mut attempt = || if self.allocated_bytes() + size > MEMORY_LIMIT.load(SeqCst) { Ok(None) } else { make() };
+        let mut raw = attempt()?;
+        if raw.is_none() {
+            self.free_spare();
+            driver.poll(None, WAIT_FOR_MEMORY)?;
+            raw = attempt()?;
         }
-        let usage = match role {
-            Role::Upload => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
-            Role::Storage => BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
-            Role::Download => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+        let Some(raw) = raw else {
+            return Err(Error::Device(format!(
+                "{} is out of memory: {size} bytes are needed beyond the {} that gblur holds. \
+                 Free some arrays on it, or pass device=\"cpu\"",
+                driver.adapter.name,
+                self.allocated_bytes()
+            )));
         };
-        let scope = driver.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let raw = driver.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size as u64,
-            usage,
-            mapped_at_creation: role == Role::Upload,
-        });
-        if pollster::block_on(scope.pop()).is_some() {
-            return None;
-        }
         self.allocated_bytes.fetch_add(size, SeqCst);
         let number = self.next_number.fetch_add(1, SeqCst);
-        Some(Buffer { raw, number, size, role, ready: Arc::new(true.into()) })
+        Ok(Buffer { raw, number, size, role, ready: Arc::new(true.into()) })
     }
 
     fn take_back(&self, buffer: Buffer) {
         // A download that was abandoned would never become ready.
         let is_abandoned = buffer.role == Role::Download && !buffer.ready.load(SeqCst);
-        let surplus = if is_abandoned { vec![buffer] } else { self.spare().put(buffer.size, buffer) };
+        let is_spent = is_abandoned || buffer.role == Role::Adopted;
+        let surplus = if is_spent { vec![buffer] } else { self.spare().put(buffer.size, buffer) };
         self.free(surplus);
     }
 
@@ -169,6 +177,23 @@ impl Buffers {
             self.allocated_bytes.fetch_sub(buffer.size, SeqCst);
         }
     }
+}
+
+/// Running out of memory here leaves the device usable, unlike in `Queue::write_buffer`.
+fn create(driver: &Driver, role: Role, size: usize) -> Option<wgpu::Buffer> {
+    let usage = match role {
+        Role::Upload => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
+        Role::Storage | Role::Adopted => BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+        Role::Download => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+    };
+    let scope = driver.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let raw = driver.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: size as u64,
+        usage,
+        mapped_at_creation: role == Role::Upload,
+    });
+    pollster::block_on(scope.pop()).is_none().then_some(raw)
 }
 
 impl Lease {

@@ -34,8 +34,7 @@ impl Device {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))
-            .map_err(|error| Error::Device(error.to_string()))?;
+        let (device, queue) = open(adapter, &descriptor)?;
         let lost = Arc::new(OnceLock::new());
         let on_error = lost.clone();
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
@@ -86,6 +85,14 @@ impl Device {
         self.0.device.destroy();
         Ok(())
     }
+}
+
+fn open(adapter: &Adapter, descriptor: &wgpu::DeviceDescriptor) -> Result<(wgpu::Device, wgpu::Queue)> {
+    #[cfg(target_os = "linux")]
+    if let Some(opened) = super::cuda::open_for_sharing(adapter, descriptor) {
+        return opened;
+    }
+    pollster::block_on(adapter.handle.request_device(descriptor)).map_err(|error| Error::Device(error.to_string()))
 }
 
 impl Driver {

@@ -9,14 +9,31 @@ use super::transfer::Upload;
 use super::{drivers, limits};
 use crate::array::{Element, Layout, Region, View};
 use crate::error::Result;
+use crate::plan::{Part, Tile};
 use crate::watch::Watch;
 use std::sync::Arc;
 
-/// Runs a recording on `inputs`, and hands its output to `finish` in the last submission.
+/// The buffers at the two ends of a recording.
+pub struct Ends {
+    pub inputs: Vec<Upload>,
+    /// Without one, a buffer is borrowed.
+    pub output: Option<Arc<Lease>>,
+}
+
+/// A tile's given parts. Those that have no view on the host are the image, which is `resident`.
+pub fn inputs(gpu: &Gpu, tile: &Tile, given: &[Option<View>], resident: Option<&Arc<Lease>>) -> Result<Vec<Upload>> {
+    let input = |part: &Part| match &given[part.node] {
+        Some(view) => gpu.transfers.stage(gpu.device(), view, &part.region),
+        None => Ok(Upload::done(resident.expect("the node is on the host or on the device").clone())),
+    };
+    tile.given().map(input).collect()
+}
+
+/// Runs a recording, and hands its output to `finish` in the last submission.
 pub fn run<T>(
     gpu: &Gpu,
     recording: &Recording,
-    inputs: Vec<Upload>,
+    ends: Ends,
     finish: impl FnOnce(&mut Commands, Arc<Lease>) -> Result<T>,
     watch: &mut Watch,
     fraction: f64,
@@ -38,7 +55,7 @@ pub fn run<T>(
         recording,
         pipelines,
         last_readers: recording.last_readers(),
-        unsent: Some((inputs, constants)),
+        unsent: Some((ends, constants)),
         slots: Vec::new(),
         constants: None,
     };
@@ -74,8 +91,8 @@ struct Execution<'a> {
     /// One for each dispatch.
     pipelines: Vec<wgpu::ComputePipeline>,
     last_readers: Vec<Option<usize>>,
-    /// The inputs and the constants, until the first submission.
-    unsent: Option<(Vec<Upload>, Upload)>,
+    /// The ends and the constants, until the first submission.
+    unsent: Option<(Ends, Upload)>,
     /// Each has a buffer from its first writer to its last reader.
     slots: Vec<Option<Arc<Lease>>>,
     constants: Option<Arc<Lease>>,
@@ -83,9 +100,11 @@ struct Execution<'a> {
 
 impl Execution<'_> {
     fn encode(&mut self, commands: &mut Commands, slices: &[Slice]) -> Result<()> {
-        if let Some((inputs, constants)) = self.unsent.take() {
+        if let Some((Ends { inputs, output }, constants)) = self.unsent.take() {
             self.slots = inputs.into_iter().map(|input| Some(input.send(commands))).collect();
             self.slots.resize(self.recording.slots.len(), None);
+            let last = &mut self.slots[self.recording.output];
+            *last = last.take().or(output);
             self.constants = Some(constants.send(commands));
         }
         let driver = commands.driver;

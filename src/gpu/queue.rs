@@ -53,11 +53,7 @@ impl Queue {
         watch: &mut Watch,
         fraction: f64,
     ) -> Result<(T, Submission)> {
-        let depth = if self.device.adapter().class == Class::Software { SOFTWARE_DEPTH } else { DEPTH };
-        let oldest = self.device.enter(|_| Ok(self.latest().get(depth - 1).cloned()))?;
-        if let Some(oldest) = oldest.filter(|oldest| oldest.number > self.finished.load(SeqCst)) {
-            self.wait(&oldest, watch, fraction)?;
-        }
+        self.wait_for_room(watch, fraction)?;
         self.device.enter(|driver| {
             let mut latest = self.latest();
             let number = latest.front().map_or(1, |newest| newest.number + 1);
@@ -66,10 +62,20 @@ impl Queue {
             let outcome = fill(&mut commands);
             // Also after a failure, so that the staging buffers come back.
             let submission = commands.submit()?;
-            latest.truncate(depth - 1);
+            latest.truncate(self.depth() - 1);
             latest.push_front(submission.clone());
             Ok((outcome?, submission))
         })
+    }
+
+    pub fn wait_for_room(&self, watch: &mut Watch, fraction: f64) -> Result<()> {
+        let oldest = self.device.enter(|_| Ok(self.latest().get(self.depth() - 1).cloned()))?;
+        let unfinished = oldest.filter(|oldest| oldest.number > self.finished.load(SeqCst));
+        unfinished.map_or(Ok(()), |oldest| self.wait(&oldest, watch, fraction))
+    }
+
+    fn depth(&self) -> usize {
+        if self.device.adapter().class == Class::Software { SOFTWARE_DEPTH } else { DEPTH }
     }
 
     /// `fraction` is the progress to report meanwhile.

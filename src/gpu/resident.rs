@@ -2,12 +2,13 @@
 
 use super::buffers::Lease;
 use super::context::Gpu;
+use super::kept::KeptRecording;
 use super::queue::{Commands, Submission};
-use super::transfer::{Download, Upload};
+use super::transfer::Download;
 use super::{execute, limits};
 use crate::array::{Element, View};
 use crate::error::Result;
-use crate::plan::{Plan, Source, Tile};
+use crate::plan::{Plan, Tile};
 use crate::watch::Watch;
 use std::sync::Arc;
 
@@ -31,27 +32,20 @@ impl Resident {
         Ok(Self { gpu, buffer, submission, element, size: region.size() })
     }
 
-    /// Queues a plan over the whole array. `others` are its further sources, from the host.
+    /// Queues a plan over the whole array. `given` holds its further sources, from the host.
     pub fn run(
         &self,
         plan: &Plan,
+        kept: &KeptRecording,
         channel_strides: [usize; 2],
-        others: &[View],
+        given: &[Option<View>],
         watch: &mut Watch,
     ) -> Result<Self> {
         let gpu = self.gpu;
-        let recording = limits::record(gpu.adapter(), plan, &Tile::whole(plan), channel_strides)?;
-        let mut others = others.iter();
-        let mut inputs = Vec::new();
-        for (_, source) in plan.sources() {
-            inputs.push(if source == Source::Image {
-                Upload::done(self.buffer.clone())
-            } else {
-                let view = others.next().expect("every other source has a view");
-                gpu.transfers.stage(gpu.device(), view, &view.layout.region)?
-            });
-        }
-        let (buffer, submission) = execute::run(gpu, &recording, inputs, |_, output| Ok(output), watch, 0.0)?;
+        let tile = Tile::whole(plan);
+        let recording = kept.for_tile(gpu.adapter(), plan, &tile, channel_strides)?;
+        let ends = execute::Ends { inputs: execute::inputs(gpu, &tile, given, Some(&self.buffer))?, output: None };
+        let (buffer, submission) = execute::run(gpu, &recording, ends, |_, output| Ok(output), watch, 0.0)?;
         let size = plan.whole(plan.result()).size();
         Ok(Self { gpu, buffer, submission, element: plan.pixels.output, size })
     }

@@ -141,6 +141,15 @@ impl PyCanvas {
         Self(canvas)
     }
 
+    /// With other lengths along the blurred axes.
+    fn with_lengths(&self, lengths: PerAxis<usize>) -> Self {
+        let mut canvas = self.0.clone();
+        for (&(axis, _), len) in self.0.axes.iter().zip(lengths.0) {
+            canvas.shape[axis] = len;
+        }
+        Self(canvas)
+    }
+
     /// `shares` is Python's `where`.
     fn with_maps(
         &self,

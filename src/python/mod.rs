@@ -49,6 +49,12 @@ fn list_adapters(py: Python) -> PyResult<Vec<(String, bool, Option<String>)>> {
     call::detached(py, None, |_| Ok(adapters::all()?.iter().map(describe).collect()))
 }
 
+/// The number of the adapter that is CUDA's device number `card`.
+#[pyfunction]
+fn cuda_adapter(py: Python, card: usize) -> PyResult<usize> {
+    call::detached(py, None, |_| Ok(crate::gpu::cuda::adapter_of(card)?.number))
+}
+
 /// Copies an array on all threads.
 #[pyfunction]
 fn threaded_copy(py: Python, source: Array, out: Array) -> PyResult<()> {
@@ -82,7 +88,7 @@ mod _native {
     use super::results::empty;
     #[pymodule_export]
     use super::{
-        available_cores, get_num_threads, list_adapters, set_num_threads, simd_level, threaded_copy,
+        available_cores, cuda_adapter, get_num_threads, list_adapters, set_num_threads, simd_level, threaded_copy,
     };
     use pyo3::prelude::*;
 

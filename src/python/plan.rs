@@ -8,8 +8,9 @@ use super::results::new_result;
 use crate::array::View;
 use crate::cover::{check_shares, paste, patches, run_covered};
 use crate::device::{Request, choose};
+use crate::gpu::cuda;
 use crate::run::{Sources, run};
-use crate::task::Task;
+use crate::task::{Prepared, Task};
 use numpy::PyArrayDescr;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -105,12 +106,39 @@ impl PyPlan {
         let result = detached(py, None, |watch| {
             check_shares(&self.0, &sources)?;
             let choice = choose(&self.0, Request::Adapter(image.0.adapter_number()), false, watch)?;
-            let plan = &choice.prepared.plan;
-            let others: Vec<_> = sources.by_node(plan)?.into_iter().flatten().collect();
-            image.0.run(plan, channel_strides, &others, watch)
+            let Prepared { plan, kept_recording, .. } = &*choice.prepared;
+            image.0.run(plan, kept_recording, channel_strides, &sources.by_node(plan)?, watch)
         })?;
         record_engine(true);
         Ok(PyResident(result))
+    }
+
+    /// `image` and `result` are the addresses of dense arrays of the plan's shapes and types, on CUDA's device
+    /// number `card`.
+    fn run_cuda(
+        &self,
+        py: Python,
+        card: usize,
+        stream: usize,
+        image: u64,
+        result: u64,
+        others: Vec<Array>,
+    ) -> PyResult<()> {
+        let sources = Sources { image: None, others: views(&others)? };
+        detached(py, None, |watch| {
+            check_shares(&self.0, &sources)?;
+            let choice = choose(&self.0, Request::Adapter(cuda::adapter_of(card)?.number), false, watch)?;
+            let Prepared { plan, kept_recording, .. } = &*choice.prepared;
+            let arrays = cuda::Arrays { card, stream, image, result };
+            cuda::run(&arrays, plan, kept_recording, &sources.by_node(plan)?, watch)
+        })?;
+        record_engine(true);
+        Ok(())
+    }
+
+    /// The plan that carries a gradient back through this one, which is a blur of plain floats.
+    fn transposed(&self, py: Python) -> PyResult<Self> {
+        detached(py, None, |watch| self.0.graph.transposed(watch)).map(Self::from)
     }
 
     /// The number of the adapter that `device` comes to for this plan, or `None` for the CPU.

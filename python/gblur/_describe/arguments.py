@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .tensors import refuse_gradient
+
 T = TypeVar("T")
 
 LONGEST_SEQUENCE = 20_000_001  # A kernel of the longest reach.
@@ -58,7 +60,7 @@ def _only_poses_as_number(value: object) -> bool:
     return dtype.kind in "bSUmM" if isinstance(dtype, np.dtype) else "bool" in str(dtype)
 
 
-def scalar(value: Any) -> int | float | complex | None:
+def scalar(name: str, value: Any) -> int | float | complex | None:
     """`value` as one of Python's numbers, an integer exactly; `None` if it is not a number."""
     kind = type(value)
     if kind is float or kind is int:
@@ -67,6 +69,7 @@ def scalar(value: Any) -> int | float | complex | None:
         return float(value)
     if _only_poses_as_number(value):
         return None
+    refuse_gradient(name, value)
     with contextlib.suppress(TypeError):
         return operator.index(value)
     # `float` would drop the imaginary part of one of NumPy's complex numbers.
@@ -80,7 +83,7 @@ def scalar(value: Any) -> int | float | complex | None:
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    real = value if type(value) is float or type(value) is int else scalar(value)
+    real = value if type(value) is float or type(value) is int else scalar(name, value)
     if real is None or isinstance(real, complex):
         raise refusal(TypeError, name, f"a finite number{_bounds(low, high)}", value)
     if not (low <= real <= high and abs(real) <= _LARGEST_FLOAT):
@@ -89,7 +92,7 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
 
 
 def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
-    real = value if type(value) is int else scalar(value)
+    real = value if type(value) is int else scalar(name, value)
     if real is None or isinstance(real, complex):
         raise refusal(TypeError, name, f"a whole number{_bounds(low, high)}", value)
     if not (low <= real <= high and real % 1 == 0):

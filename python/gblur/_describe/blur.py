@@ -41,6 +41,8 @@ class Stages(NamedTuple):
     truncate: float = DEFAULT_TRUNCATE
     lengths: int | tuple[int, ...] | None = None
     """The argument `shape`."""
+    transposed: bool = False
+    """It carries a gradient back through the blur of an image of those lengths."""
 
     def unused(self) -> list[str]:
         """A message for each option that was set and can have no effect."""
@@ -54,7 +56,9 @@ class Blur(NamedTuple):
     stages: Stages
 
     def plan(self, canvas: Canvas, passes: Passes, shape: tuple[int, ...], /) -> Plan:
-        radius, (downsample, iterations, kernel, filter, truncate, lengths) = self
+        radius, (downsample, iterations, kernel, filter, truncate, lengths, transposed) = self
+        if transposed:
+            return self._transposed_plan(canvas, passes, shape)
         order = passes.order
         radii: tuple[Any, ...] = per_pass("radius", radius, order)
         divisors = per_pass("downsample", downsample, order)
@@ -76,6 +80,15 @@ class Blur(NamedTuple):
             check_reach(max(largest, default=0.0), kernel, truncate)
         return canvas.blur(radii, divisors, iterations, kernel, filter, truncate, lengths)
 
+    def _transposed_plan(self, canvas: Canvas, passes: Passes, shape: tuple[int, ...]) -> Plan:
+        lengths = None
+        if self.stages.lengths is not None:
+            lengths = tuple(passes.lengths_as_listed(shape))
+            shape = result_shape(self, passes, shape)
+            canvas = canvas.with_lengths(passes.lengths(shape))
+        forward = Blur(self.radius, self.stages._replace(lengths=lengths, transposed=False))
+        return forward.plan(canvas, passes, shape).transposed()
+
     def _with_arrays(
         self,
         radii: tuple[Any, ...],
@@ -95,8 +108,13 @@ class Blur(NamedTuple):
         )
 
 
+def lengths_of(operation: Operation) -> int | tuple[int, ...] | None:
+    """The argument `shape`."""
+    return operation.stages.lengths if type(operation) is Blur else None
+
+
 def resizes(operation: Operation) -> bool:
-    return type(operation) is Blur and operation.stages.lengths is not None
+    return lengths_of(operation) is not None
 
 
 def refuse_shape(operation: Operation, cause: str) -> None:
@@ -118,15 +136,14 @@ class SinglePass(NamedTuple):
 
     share: float
 
-    def at_size(self, passes: Passes, shape: tuple[int, ...]) -> Blur:
-        lengths = passes.lengths(shape)
+    def at_size(self, lengths: list[int]) -> Blur:
+        """`lengths` are those of the blurred axes, as the caller lists them."""
         number("blur", self.share, 0, 16 * LARGEST_RADIUS / max([16, *lengths]))
-        as_listed = sorted(zip(passes.order, lengths, strict=True))
-        radii = tuple(self.share * length / 16 for _, length in as_listed)
+        radii = tuple(self.share * length / 16 for length in lengths)
         return Blur(radii, Stages(1, 1, "tap3", "bilinear"))
 
     def plan(self, canvas: Canvas, passes: Passes, shape: tuple[int, ...], /) -> Plan:
-        return self.at_size(passes, shape).plan(canvas, passes, shape)
+        return self.at_size(passes.lengths_as_listed(shape)).plan(canvas, passes, shape)
 
 
 def for_chunks(
@@ -134,7 +151,7 @@ def for_chunks(
 ) -> Operation:
     """What to do to each chunk of an array of `shape` that is cut along the axes `chunked`."""
     if isinstance(operation, SinglePass):
-        return operation.at_size(passes, shape)
+        return operation.at_size(passes.lengths_as_listed(shape))
     if isinstance(operation, Blur):
         divisors = per_pass("downsample", operation.stages.downsample, passes.order)
         for axis, divisor in zip(passes.axes, divisors, strict=True):

@@ -182,6 +182,6 @@ def _factor(which_sigma: int, order: Any, radius: Any, truncate: Any) -> Factor:
     order = whole("order", order, 0, HIGHEST_ORDER)
     if radius is None:
         return Factor(which_sigma, order, None, number("truncate", truncate, 0))
-    if not isinstance(scalar(radius), int):
+    if not isinstance(scalar("radius", radius), int):
         raise refusal(ValueError, "radius", "a nonnegative integer", radius)
     return Factor(which_sigma, order, whole("radius", radius, 0, LONGEST_REACH), 0.0)

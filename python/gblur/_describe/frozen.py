@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arguments import number, refusal
+from .tensors import on_host
 
 
 class FrozenArray:
@@ -42,7 +43,7 @@ def real_numbers(name: str, given: Any, kinds: str = "uif") -> NDArray[Any]:
     """An array with no mask, and with any dimensionless unit worked in."""
     unit = getattr(given, "unit", getattr(given, "units", None))
     try:
-        values = np.asanyarray(getattr(given, "magnitude", given))
+        values = np.asanyarray(on_host(name, getattr(given, "magnitude", given)))
     except ValueError:  # Its rows differ in length.
         raise refusal(ValueError, name, "a rectangular array", given) from None
     if values.dtype.kind not in kinds or np.any(getattr(values, "mask", False)):

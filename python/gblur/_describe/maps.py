@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arguments import refusal
+from .tensors import on_host
 
 
 class Map(NamedTuple):
@@ -60,7 +61,7 @@ def _as_array(name: str, given: Any) -> NDArray[Any]:
     if np.any(getattr(given, "mask", False)):
         raise ValueError(f"{name} has masked elements; give them a value first, as with filled(0)")
     try:
-        return np.asarray(getattr(given, "magnitude", given))
+        return np.asarray(on_host(name, getattr(given, "magnitude", given)))
     except ValueError:  # Its rows differ in length.
         raise refusal(ValueError, name, "a rectangular array", given) from None
 

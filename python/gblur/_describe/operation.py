@@ -28,6 +28,10 @@ class Passes(NamedTuple):
     def lengths(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(shape[axis] for axis in self.axes)
 
+    def lengths_as_listed(self, shape: tuple[int, ...]) -> list[int]:
+        """In the order of the caller's `axes`."""
+        return [shape[axis] for _, axis in sorted(zip(self.order, self.axes, strict=True))]
+
 
 class Operation(Protocol):
     def plan(self, canvas: Canvas, passes: Passes, shape: tuple[int, ...], /) -> Plan:

@@ -36,6 +36,8 @@ class Options(NamedTuple):
     """Exactly two axes must be blurred."""
     like_scipy: bool = False
     """Axes are taken in the order given, and floats may round to integers."""
+    bfloat16: bool = False
+    """The result, a tensor of float32, is then rounded to bfloat16."""
 
     def unused(self) -> list[str]:
         """A message for each option that was set and can have no effect."""
@@ -57,6 +59,7 @@ def check_options(
     dtype: Any,
     planar: bool,
 ) -> Options:
+    result_dtype, is_bfloat16 = check_dtype(dtype)
     return Options(
         mode=one_or_each(mode, lambda name: MODES[choice("mode", name, MODES)]),
         cval=border_value(cval),
@@ -65,8 +68,9 @@ def check_options(
         linear_light=flag("linear_light", linear_light),
         nan_policy=choice("nan_policy", nan_policy, NAN_POLICIES),
         nodata=nodata_values("nodata", nodata),
-        dtype=_dtype(dtype),
+        dtype=result_dtype,
         planar=planar,
+        bfloat16=is_bfloat16,
     )
 
 
@@ -102,14 +106,18 @@ def nodata_values(name: str, nodata: Any) -> tuple[complex, ...]:
 
 
 def _pixel_value(name: str, given: Any) -> complex:
-    value = scalar(given)
+    value = scalar(name, given)
     if value is None:
         raise refusal(TypeError, name, "a number", given)
     return value if value == value else math.nan  # Always the same NaN, which a cache can find.
 
 
-def _dtype(dtype: Any) -> np.dtype[Any] | None:
+def check_dtype(dtype: Any) -> tuple[np.dtype[Any] | None, bool]:
+    """NumPy's type for one of its own or PyTorch's, and whether it stands in for bfloat16."""
+    given = str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype
+    if given is not dtype and given == "bfloat16":
+        return np.dtype(np.float32), True
     try:
-        return None if dtype is None else np.dtype(dtype)
+        return None if given is None else np.dtype(given), False
     except (TypeError, ValueError):
         raise refusal(TypeError, "dtype", SUPPORTED_TYPES, dtype) from None

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from .._describe.tensors import is_tensor, on_host
+
 MOST_CHANNELS = 4
 FILL_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
 
@@ -39,6 +41,7 @@ def read_picture(image: Any, axes: tuple[int, ...], nodata: Any) -> Picture:
         image = image.data
     if isinstance(image, Image.Image):
         image = np.asarray(_in_screen_colours(image))
+    image = on_host("image", image.detach() if is_tensor(image) else image)
     # Before any values are read, since a lazy stack may not fit in memory.
     _check_shape(np.shape(image), axes)
     values, mask = _values_and_mask(image)

@@ -34,9 +34,9 @@ def as_array(image: Any, name: str = "image") -> NDArray[Any]:
         is_remote = hasattr(image, "__cuda_array_interface__")
     if is_remote:
         raise TypeError(
-            f"{name} is a {type(image).__name__} in GPU memory, which gblur cannot share. Copy it "
-            "to the host first: tensor.cpu() in PyTorch, array.get() in CuPy. gblur.upload keeps "
-            "an array on the GPU between blurs"
+            f"{name} is a {type(image).__name__} in GPU memory, which this call cannot read. Copy "
+            "it to the host first, as with tensor.cpu() or array.get(). gblur.blur and the effects "
+            "take PyTorch's and CuPy's arrays where they lie"
         )
     if hasattr(image, "__dlpack__") and not hasattr(image, "__array__"):
         return np.from_dlpack(image)

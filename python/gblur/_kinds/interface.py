@@ -48,6 +48,17 @@ class Call(NamedTuple):
     def with_mask(self, mask: NDArray[np.bool_]) -> Call:
         return self._replace(mask=mask if self.mask is None else np.asarray(mask | self.mask))
 
+    def with_last(self, axis: int, rank: int) -> Call:
+        """For the image with this unblurred axis moved to the end. The axes must be numbered."""
+
+        def moved(values: Any) -> Any:
+            return np.moveaxis(values, axis, -1) if values.ndim == rank else values
+
+        axes = tuple(int(own) - (int(own) > axis) for own in self.options.axes or ())
+        maps = tuple(given._replace(values=moved(given.values)) for given in self.shared_maps)
+        call = self._replace(options=self.options._replace(axes=axes), shared_maps=maps)
+        return call.with_radius_arrays(lambda radii: FrozenArray(moved(radii.values)))
+
     def for_later(self) -> Call:
         """A call that is safe from whatever the caller does to its arguments meanwhile."""
         return self._replace(

@@ -13,6 +13,7 @@ from .._describe.blur import result_shape
 from .._describe.family import Family
 from .._devices import Device, requested
 from .._native import Plan, empty
+from .._plan.gaps import NAN_FOUND
 from .._plan.layout import Layout
 from .._plan.maps import NativeMaps
 from .._plan.plans import direct_plan_for
@@ -20,7 +21,7 @@ from .._progress import progress_bar
 from .interface import Call, Prepare, Task, check_out_shape
 
 
-def prepare(image: NDArray[Any], call: Call, prepare_contents: Prepare) -> Task:
+def prepare(image: NDArray[Any], call: Call, prepare_contents: Prepare | None = None) -> Task:
     out_dtype = None if call.out is None else _checked_out(call.out).dtype
     plan, layout, maps = call.plan(image.shape, image.dtype, out_dtype)
     shape = result_shape(call.operation, layout.passes, image.shape)
@@ -128,7 +129,7 @@ def _refuse_nan(image: NDArray[Any], mask: NDArray[np.bool_] | None) -> None:
     else:
         found = np.isnan(image).any(where=True if mask is None else ~mask)
     if found:
-        raise ValueError('the image contains NaN, and nan_policy="raise"; "omit" fills such holes')
+        raise ValueError(NAN_FOUND)
 
 
 def _is_same(out: NDArray[Any], image: NDArray[Any]) -> bool:

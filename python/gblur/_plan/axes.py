@@ -22,9 +22,15 @@ def default_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
     if may_come_first:
         return rank - 2, rank - 1
     raise ValueError(
-        f"cannot tell which axes of shape {shape} to blur. Pass axes=(-2, -1) for a stack of "
-        "images, axes=(-3, -2, -1) for a volume, or axes=(-3, -2) for a multispectral image"
+        f"cannot tell which axes of shape {tuple(shape)} to blur. Pass axes=(-2, -1) for a stack "
+        "of images, axes=(-3, -2, -1) for a volume, or axes=(-3, -2) for a multispectral image"
     )
+
+
+def default_tensor_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Where both layouts fit, a tensor's channels come first."""
+    rank = len(shape)
+    return (rank - 2, rank - 1) if rank > 2 and shape[-3] <= MOST_CHANNELS else default_axes(shape)
 
 
 def numbered(axes: tuple[int | str, ...], rank: int) -> tuple[int, ...]:

@@ -11,6 +11,8 @@ from .._describe.arguments import refusal
 from .._describe.options import Options
 from .dtypes import held_as
 
+NAN_FOUND = 'the image contains NaN, and nan_policy="raise"; "omit" fills such holes'
+
 
 class Gaps(NamedTuple):
     omits_nan: bool

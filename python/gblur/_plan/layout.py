@@ -40,10 +40,15 @@ class Layout(NamedTuple):
 
     def native_shape(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[int, ...]:
         # An empty image is never run, but its arguments are checked like any other's.
-        lengths = [length or 1 for length in shape]
+        lengths = self.arranged([length or 1 for length in shape])
+        return (*lengths, 2) if dtype.kind == "c" else lengths or (1,)
+
+    def arranged(self, shape: Sequence[int]) -> tuple[int, ...]:
+        """With the moved axis last."""
+        lengths = list(shape)
         if self.moved_axis is not None:
             lengths.append(lengths.pop(self.moved_axis))
-        return (*lengths, 2) if dtype.kind == "c" else tuple(lengths) or (1,)
+        return tuple(lengths)
 
     def native_view(self, array: NDArray[Any]) -> NDArray[Any]:
         moved = self.moved_axis
@@ -68,6 +73,8 @@ def lay_out(
 ) -> Layout:
     """`channels` is the length of the channel axis, if there is one and alpha is in question."""
     dtype = supported("image's dtype", dtype)
+    if options.bfloat16:
+        raise TypeError("dtype can be bfloat16 only when the image is a tensor")
     result = result_dtype(dtype, options.dtype, out_dtype, rounds_floats=options.like_scipy)
     axes = numbered(given_axes, rank)
     if options.planar and len(axes) != 2:

@@ -75,7 +75,7 @@ fn record_part<'a>(
     let mut inputs = inputs.into_iter();
     let first = inputs.next().expect("only sources have no input");
     // A mask, a map or the image, which a pass reads as it is.
-    let mut further_slot = |recorder: &mut Recorder| {
+    let mut further_slot = |recorder: &mut Recorder| -> Result<Option<Slot>> {
         inputs.next().map(|input| Ok(input.finish(recorder, Output::Working)?.slot)).transpose()
     };
     let slot = match &node.op {

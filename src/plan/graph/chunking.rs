@@ -45,7 +45,7 @@ impl Graph {
             Operation::Plane(Neighbourhood::Disc { radius, focus: None, has_map: false }) => {
                 Disc::reach_of(*radius) as f64
             }
-            Operation::Plane(_) => f64::INFINITY,
+            Operation::Plane(_) | Operation::Pad { .. } | Operation::Transposed { .. } => f64::INFINITY,
             _ => 0.0,
         }
     }

@@ -5,6 +5,7 @@ mod chunking;
 mod operations;
 mod size;
 mod spread;
+mod transpose;
 
 pub use choices::Choices;
 pub use operations::{Graph, MOST_PARTS, Neighbourhood, Operation, Promise, Repeated, Value, Varied};

@@ -3,7 +3,7 @@
 use super::choices::Choices;
 use crate::array::Dims;
 use crate::plan::image::Canvas;
-use crate::plan::weights::{Focus, Profile, Resampling, Sampler, Zoom};
+use crate::plan::weights::{Focus, Kernel, Profile, Resampling, Sampler, Transposed, Zoom};
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 
@@ -29,6 +29,12 @@ pub struct Varied {
 }
 
 impl Varied {
+    /// Leaves every line as it is.
+    pub fn identity() -> Self {
+        let choices = Choices { shape: Dims::new(), numbers: vec![0] };
+        Self { profiles: [Profile::Taps(Kernel::shift(0))].into(), choices: choices.into() }
+    }
+
     pub fn reach(&self) -> usize {
         self.profiles.iter().map(Profile::reach).max().unwrap_or(0)
     }
@@ -58,6 +64,7 @@ pub enum Operation {
     /// The image, in working values.
     Input,
     /// Kernels, in the order of their axes. The axes take turns: each one's first application comes first.
+    /// Applied once, they may make a node that is longer than their input.
     Convolve(Vec<Repeated>),
     /// As `Convolve`, with an entry for each blurred axis, whose lines have kernels of their own.
     ConvolveByLine {
@@ -67,6 +74,14 @@ pub enum Operation {
     Resample {
         which: usize,
         resampling: Resampling,
+    },
+    /// Lengthens an axis by the same amount of border at each end.
+    Pad {
+        which: usize,
+    },
+    Transposed {
+        which: usize,
+        table: Transposed,
     },
     Plane(Neighbourhood),
     /// The weighted sum of the inputs.

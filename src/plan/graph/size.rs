@@ -26,6 +26,7 @@ impl Graph {
                 let (rows, step) = resampling.period();
                 4 * rows.max(step).min(Taps::LONGEST_PERIOD)
             }
+            Operation::Transposed { table, .. } => table.count(),
             Operation::Plane(Neighbourhood::Stencil(taps)) => taps.len(),
             Operation::Plane(Neighbourhood::Disc { radius, .. }) => {
                 (radius * radius) as usize * size_of::<WindowPair>() / BYTES_PER_TAP

@@ -15,7 +15,7 @@ pub struct Canvas {
 }
 
 /// One axis, as a kernel meets it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Line {
     pub border: Border,
     pub len: usize,

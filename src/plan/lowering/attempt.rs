@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::plan::graph::{Graph, Operation};
 use crate::plan::image::{Canvas, Map, Pattern};
 use crate::plan::passes::{NodeId, Op, Plan, PointPass, Source};
-use crate::plan::weights::{Deviation, FIXED_ROUNDING, Resampling, Sampler, Taps, Weights, knee};
+use crate::plan::weights::{Deviation, FIXED_ROUNDING, Resampling, Sampler, Taps, Transposed, Weights, knee};
 use crate::watch::Watch;
 use std::sync::Arc;
 
@@ -62,6 +62,7 @@ fn could_have_one_weight(graph: &Graph) -> bool {
 /// Gives up once the error is past the limit, unless this `is_last`.
 fn attempt(graph: &Graph, mut builder: Builder, is_last: bool, watch: &mut Watch) -> Result<Option<Plan>> {
     let mut values: Vec<Lowered> = Vec::with_capacity(graph.nodes.len());
+    let mut transposed: Vec<(Transposed, Arc<Taps>)> = Vec::new();
     let mut fits = true;
     for (index, node) in graph.nodes.iter().enumerate() {
         let inputs: Dims<Lowered> = node.inputs.iter().map(|&input| values[input]).collect();
@@ -72,17 +73,30 @@ fn attempt(graph: &Graph, mut builder: Builder, is_last: bool, watch: &mut Watch
                 if !is_last && convolution::is_hopeless(&builder, inputs[0], kernels) {
                     return Ok(None);
                 }
-                convolution::lower(&mut builder, inputs[0], kernels, is_result, watch)?
+                convolution::lower(&mut builder, inputs[0], kernels, &node.lengths, is_result, watch)?
             }
             Operation::ConvolveByLine { axes, count } => {
                 if !is_last && by_line::is_hopeless(&builder, axes, *count) {
                     return Ok(None);
                 }
-                by_line::lower(&mut builder, inputs[0], axes, *count, is_result, watch)?
+                by_line::lower(&mut builder, inputs[0], axes, *count, &node.lengths, is_result, watch)?
             }
             Operation::Resample { which, resampling } => {
                 watch.check(0.0)?;
                 resample(&mut builder, inputs[0], *which, *resampling, node.lengths[*which])
+            }
+            &Operation::Pad { which } => {
+                let margin = (node.lengths[which] - builder.len(inputs[0].node, which)) / 2;
+                builder.along(inputs[0], which, Taps::shift(-(margin as isize)).into(), node.lengths[which])
+            }
+            Operation::Transposed { which, table } => {
+                watch.check(0.0)?;
+                // Each iteration of a kernel folds in the same way.
+                let known = transposed.iter().position(|(known, _)| known == table).unwrap_or_else(|| {
+                    transposed.push((*table, table.taps(builder.arithmetic).into()));
+                    transposed.len() - 1
+                });
+                builder.along(inputs[0], *which, transposed[known].1.clone(), table.line.len)
             }
             Operation::Plane(neighbourhood) => plane::lower(&mut builder, inputs[0], neighbourhood),
             Operation::Blend(weights) => blend(&mut builder, &inputs, weights, is_result),

@@ -34,12 +34,13 @@ pub fn is_hopeless(builder: &Builder, axes: &[Varied], count: usize) -> bool {
     builder.is_fixed() && !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit)
 }
 
-/// No pass follows if this `is_result`.
+/// `lengths` are those of what it makes. No pass follows if this `is_result`.
 pub fn lower(
     builder: &mut Builder,
     input: Lowered,
     axes: &[Varied],
     count: usize,
+    lengths: &[usize],
     is_result: bool,
     watch: &mut Watch,
 ) -> Result<Lowered> {
@@ -51,9 +52,9 @@ pub fn lower(
 
     let mut tables: Dims<Tables> = Dims::new();
     for (which, varied) in axes.iter().enumerate() {
-        let line = Line { border: builder.canvas.border(which), len: builder.len(input.node, which) };
+        let line = Line { border: builder.canvas.border(which), len: lengths[which] };
         // Kernels that no axis folds serve them all.
-        let is_unfolded = |which: usize| 2 * varied.reach() + 2 < builder.len(input.node, which);
+        let is_unfolded = |which: usize| 2 * varied.reach() + 2 < lengths[which];
         let serves =
             |&other: &usize| Arc::ptr_eq(&axes[other].profiles, &varied.profiles) && is_unfolded(other);
         if let Some(other) = (0..which).find(serves).filter(|_| is_unfolded(which)) {
@@ -82,10 +83,12 @@ pub fn lower(
     }
     let mut value = input;
     for _ in 0..count {
-        for (pass, tables) in passes.iter().zip(&tables) {
+        for ((pass, tables), &len) in passes.iter().zip(&tables).zip(lengths) {
             value.deviation = value.deviation + tables.deviation;
             if let Some(pass) = pass {
-                value.node = builder.add(Op::Axis(pass.clone()), &[value.node], builder.shape(value.node));
+                let mut shape = builder.shape(value.node);
+                shape[pass.axis] = len;
+                value.node = builder.add(Op::Axis(pass.clone()), &[value.node], shape);
             }
         }
     }

@@ -58,11 +58,12 @@ pub fn is_hopeless(builder: &Builder, input: Lowered, kernels: &[Repeated]) -> b
     !builder.arithmetic.chain(blocks.sum()).is_within(builder.limit)
 }
 
-/// No pass follows if this `is_result`.
+/// `lengths` are those of what it makes. No pass follows if this `is_result`.
 pub fn lower(
     builder: &mut Builder,
     input: Lowered,
     kernels: &[Repeated],
+    lengths: &[usize],
     is_result: bool,
     watch: &mut Watch,
 ) -> Result<Lowered> {
@@ -70,7 +71,7 @@ pub fn lower(
     let commute =
         input.outside == Pattern::default() || kernels.iter().all(|kernel| kernel.profile.keeps_level());
     let may_merge = |which: usize| commute && builder.canvas.border(which).period(1).is_some();
-    let line = |which: usize| line(builder, input, which);
+    let line = |which: usize| Line { len: lengths[which], ..line(builder, input, which) };
     let spare = spare_error(builder, input, is_result);
 
     let mut steps: Dims<Step> = Dims::new();

@@ -14,6 +14,7 @@ mod profile;
 mod resampling;
 mod rounded;
 mod taps;
+mod transposed;
 
 pub use batch::{BATCH_ROWS, Batch};
 pub use deviation::{Arithmetic, Deviation, FIXED_ONE, FIXED_ROUNDING};
@@ -28,3 +29,4 @@ pub use profile::Profile;
 pub use resampling::{Resampling, Sampler, gcd};
 pub use rounded::Weights;
 pub use taps::{Factoring, Form, Taps};
+pub use transposed::{Forward, Transposed};

@@ -22,7 +22,7 @@ pub enum Sampler {
 }
 
 /// Lines up the centres of an axis with those of a longer or shorter one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Resampling {
     /// The two lengths, in lowest terms.
     from: usize,

@@ -1,0 +1,1 @@
+"""What PyTorch needs beyond another kind of image. Only a call with a tensor imports it."""

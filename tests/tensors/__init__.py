@@ -1,0 +1,1 @@
+"""PyTorch and CuPy. The cases that need a CUDA device skip without one."""
