@@ -4,6 +4,7 @@
 
 const GROUP_SIZE = SEGMENTS * WIDTH;
 const STRETCH = SEGMENTS * OUTPUTS;
+const WEIGHT_LOADS = (CACHED_TAPS + GROUP_SIZE - 1) / GROUP_SIZE;
 
 // Up to four lanes are all that there are, so the stretch is one run.
 const IS_ONE_RUN = WIDTH <= 4;
@@ -73,10 +74,15 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     for (var first_tap = p.first_tap; first_tap < p.end_tap; first_tap += CACHED_TAPS) {
         let taps = min(CACHED_TAPS, p.end_tap - first_tap);
-        let weight = reals[p.weights + first_tap + min(local, taps - 1)];
+        var own_weights: array<Real, WEIGHT_LOADS>;
+        for (var i = 0; i < WEIGHT_LOADS; i++) {
+            own_weights[i] = reals[p.weights + first_tap + min(local + i * GROUP_SIZE, taps - 1)];
+        }
         fill_cache(local, line, lane, first + first_tap, first + first_tap + outputs + taps - 2);
-        if local < taps {
-            weights[local] = weight;
+        for (var i = 0; i < WEIGHT_LOADS; i++) {
+            if local + i * GROUP_SIZE < taps {
+                weights[local + i * GROUP_SIZE] = own_weights[i];
+            }
         }
         workgroupBarrier();
 

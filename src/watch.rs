@@ -18,6 +18,12 @@ impl<'a> Watch<'a> {
         Self { look, last_look: Instant::now(), done: 0.0, current: 0.0 }
     }
 
+    /// For work that is brief, or that holds a lock.
+    pub fn deaf() -> Self {
+        // The closure has no size, so nothing is leaked.
+        Self::new(Box::leak(Box::new(|_| Ok(()))))
+    }
+
     /// Moves on to the next part of the call, which is `share` of the whole.
     pub fn begin(&mut self, share: f64) {
         self.done += std::mem::replace(&mut self.current, share);

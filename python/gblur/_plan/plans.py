@@ -18,8 +18,9 @@ from .layout import Layout, lay_out
 from .maps import MapForms
 
 MOST_PLANS = 64
+MOST_ARRAY_PLANS = 4
 LARGE_PLAN = 512 << 10
-"""Bytes. A larger plan empties both caches, which so hold at most one of them and 64 MiB."""
+"""Bytes. A larger plan empties the caches, which so hold at most one of them and 64 MiB."""
 
 
 # Typed, since operations are tuples, and those of two classes may be equal.
@@ -47,6 +48,10 @@ def plan_for(
     if plan.table_bytes + kernel_bytes(operation) + listed_bytes(operation) > LARGE_PLAN:
         _forget_plans()
     return plan, layout
+
+
+# Radius arrays are mostly drawn anew for each call. Keeping few lets the next reuse their memory.
+array_plan_for = functools.lru_cache(MOST_ARRAY_PLANS, typed=True)(plan_for.__wrapped__)
 
 
 @functools.lru_cache(MOST_PLANS)
@@ -87,4 +92,5 @@ def layout_for(
 
 def _forget_plans() -> None:
     plan_for.cache_clear()
+    array_plan_for.cache_clear()
     direct_plan_for.cache_clear()

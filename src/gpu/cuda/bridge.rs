@@ -169,8 +169,7 @@ impl Bridge {
             })?;
             let inputs = execute::inputs(gpu, work.tile, work.given, Some(&input.lease))?;
             let ends = execute::Ends { inputs, output: Some(output.lease.clone()) };
-            let mut deaf = |_| Ok(());
-            let (filled, _) = execute::run(gpu, work.recording, ends, signal, &mut Watch::new(&mut deaf), 0.0)?;
+            let (filled, _) = execute::run(gpu, work.recording, ends, signal, &mut Watch::deaf(), 0.0)?;
             stream.wait_for(&self.cuda_side, computed)?;
             stream.copy(filled.mapping.address, result.address, result.bytes)
         };

@@ -9,9 +9,13 @@ use crate::gpu::shaders::{SUM_BLOCK, Shader, THREADS, WORKGROUP_ELEMENTS, parame
 
 /// Outputs to a thread.
 const OUTPUTS: usize = 9;
+/// A short line gets a smaller workgroup, down to one warp.
+const FEWEST_THREADS: usize = 32;
+/// A workgroup takes exactly all of so few lanes.
+const FEW_LANES: usize = 4;
 /// The most lanes that one workgroup takes.
 const MOST_LANES: usize = 16;
-/// A workgroup caches the reach of a multiple of this many taps at a time, and a thread fetches one weight.
+/// A workgroup caches the reach of a multiple of this many taps at a time.
 const FEWEST_CACHED_TAPS: usize = 72;
 const MOST_CACHED_TAPS: usize = THREADS - THREADS % FEWEST_CACHED_TAPS;
 
@@ -20,7 +24,7 @@ const _: () = {
     assert!(FEWEST_CACHED_TAPS.is_multiple_of(SUM_BLOCK), "no block spans two fillings of the cache");
     let mut lanes = 1;
     while lanes <= MOST_LANES {
-        assert!(Convolution::for_lanes(lanes).workgroup_elements() <= WORKGROUP_ELEMENTS);
+        assert!(Convolution::for_lanes(lanes, THREADS).workgroup_elements() <= WORKGROUP_ELEMENTS);
         lanes += 1;
     }
 };
@@ -37,20 +41,25 @@ pub struct Convolution {
 impl Convolution {
     /// `None` if the taps have gaps, or the lines are so short that most of a workgroup would be idle.
     pub fn new(step: &Step) -> Option<Self> {
-        let shape = Self::for_lanes(step.lanes());
-        (step.dense_taps().is_some() && step.outputs().len >= shape.segments).then_some(shape)
+        let mut threads = THREADS;
+        // With many lanes, fewer threads would each have too much of the reach to load.
+        while threads > FEWEST_THREADS && step.lanes() <= FEW_LANES && Self::for_lanes(step.lanes(), threads / 2).stretch() >= step.outputs().len {
+            threads /= 2;
+        }
+        let shape = Self::for_lanes(step.lanes(), threads);
+        (step.dense_taps().is_some() && step.outputs().len >= shape.segments.max(OUTPUTS)).then_some(shape)
     }
 
-    const fn for_lanes(lanes: usize) -> Self {
+    const fn for_lanes(lanes: usize, threads: usize) -> Self {
         let width = match lanes {
-            ..=4 => lanes,
-            5..=MOST_LANES => lanes.next_power_of_two(),
-            _ => MOST_LANES,
+            ..=FEW_LANES => lanes,
+            MOST_LANES.. => MOST_LANES,
+            _ => lanes.next_power_of_two(),
         };
         // Fewer lanes leave room for a longer reach.
         let room = FEWEST_CACHED_TAPS * (MOST_LANES / width);
         let cached_taps = if room < MOST_CACHED_TAPS { room } else { MOST_CACHED_TAPS };
-        Self { width, segments: THREADS / width, cached_taps }
+        Self { width, segments: threads / width, cached_taps }
     }
 
     const fn stretch(&self) -> usize {

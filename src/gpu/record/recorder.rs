@@ -87,7 +87,8 @@ impl<'a> Recorder<'a> {
     /// Appends a table, and returns the index of its first entry.
     pub fn table<T: bytemuck::Pod>(&mut self, entries: impl IntoIterator<Item = T>) -> Result<usize> {
         let start = self.constants.len().next_multiple_of(size_of::<T>());
-        reserve(&mut self.constants, size_of::<T>())?;
+        let entries = entries.into_iter();
+        reserve(&mut self.constants, (1 + entries.size_hint().0) * size_of::<T>())?;
         self.constants.resize(start, 0);
         for entry in entries {
             reserve(&mut self.constants, size_of::<T>())?;

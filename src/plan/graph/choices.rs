@@ -20,6 +20,16 @@ impl Choices {
         self.numbers[lengths.fold(0, |index, (len, span)| index * len + span.start)] as usize
     }
 
+    /// The choices of [`Self::parts`].
+    pub fn within(&self, region: &Region) -> Vec<usize> {
+        let is_whole = self.shape.iter().zip(region.iter()).all(|(&len, span)| len == 1 || span.len == len);
+        if is_whole {
+            self.numbers.iter().map(|&number| number as usize).collect()
+        } else {
+            self.parts(region).map(|(_, number)| number).collect()
+        }
+    }
+
     /// `region` cut into the parts that each have one choice, in row-major order.
     pub fn parts(&self, region: &Region) -> impl Iterator<Item = (Region, usize)> {
         let extent = |axis: usize| if self.varies_along(axis) { 1 } else { region[axis].len };

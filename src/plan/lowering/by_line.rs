@@ -3,18 +3,22 @@
 
 use super::builder::{Builder, Lowered};
 use super::convolution::{spare_error, trimming};
-use super::method::Methods;
+use super::method::{Methods, Passes};
 use crate::array::Dims;
 use crate::error::Result;
 use crate::plan::graph::Varied;
 use crate::plan::image::Line;
 use crate::plan::passes::{AxisPass, ByLine, Op};
 use crate::plan::weights::{Deviation, FIXED_ROUNDING, Kernel, Profile, Taps};
+use crate::threads;
 use crate::watch::Watch;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A factored sum puts a line in each lane, and takes as long to plan as some lines take to blur.
 const FEWEST_FACTORED_LINES: usize = 32;
+
+/// At a microsecond each, so many repay waking a thread.
+const TABLES_PER_TASK: usize = 32;
 
 /// One for each profile, and how far the worst is from exact.
 #[derive(Clone, Default)]
@@ -64,15 +68,10 @@ pub fn lower(
         let lines = builder.shape(input.node).iter().product::<usize>() / line.len;
         let abilities = builder.abilities;
         builder.abilities.factored &= lines / varied.choices.numbers.len() >= FEWEST_FACTORED_LINES;
-        let mut own = Tables::default();
-        for profile in varied.profiles.iter() {
-            watch.check(0.0)?;
-            let passes = Methods::new(profile.clone(), limit, trimming).passes(builder, line, watch)?;
-            let (taps, _) = passes.blur;
-            let rounding = if taps.is_shift() { Deviation::default() } else { taps.weights.deviation };
-            own.deviation = own.deviation.max(passes.deviation + rounding);
-            own.taps.push(taps);
-        }
+        let passes = |profile: &Profile, watch: &mut Watch| {
+            Methods::new(profile.clone(), limit, trimming).passes(builder, line, watch)
+        };
+        let own = tables_of(&varied.profiles, passes, watch)?;
         builder.abilities = abilities;
         tables.push(own);
     }
@@ -93,6 +92,37 @@ pub fn lower(
         }
     }
     Ok(value)
+}
+
+/// A batch with a radius for each sample would take a GPU less time than its tables take one thread.
+fn tables_of(
+    profiles: &[Profile],
+    passes: impl Fn(&Profile, &mut Watch) -> Result<Passes> + Sync,
+    watch: &mut Watch,
+) -> Result<Tables> {
+    let made: Vec<OnceLock<Passes>> = profiles.iter().map(|_| OnceLock::new()).collect();
+    let make_if_short = |task: usize| {
+        let watch = &mut Watch::deaf();
+        let own = profiles.iter().zip(&made).skip(task * TABLES_PER_TASK).take(TABLES_PER_TASK);
+        for (profile, slot) in own.filter(|(profile, _)| profile.is_short()) {
+            let _ = slot.set(passes(profile, watch)?);
+        }
+        Ok(())
+    };
+    threads::for_each(profiles.len() / TABLES_PER_TASK, threads::count(), make_if_short, |_| watch.check(0.0))?;
+
+    let mut tables = Tables::default();
+    for (profile, slot) in profiles.iter().zip(made) {
+        let own = match slot.into_inner() {
+            Some(own) => own,
+            None => watch.check(0.0).and_then(|()| passes(profile, watch))?,
+        };
+        let (taps, _) = own.blur;
+        let rounding = if taps.is_shift() { Deviation::default() } else { taps.weights.deviation };
+        tables.deviation = tables.deviation.max(own.deviation + rounding);
+        tables.taps.push(taps);
+    }
+    Ok(tables)
 }
 
 /// `None` if it would change no line.
