@@ -30,7 +30,7 @@ fn nearest_whole(value: Real) -> Real {
 }
 
 fn to_integer(value: Real) -> Real {
-    return clamp(nearest_whole(select(value, 0.0, is_nan(value))), scalar(LOWEST), scalar(HIGHEST));
+    return nearest_whole(clamp(select(value, 0.0, is_nan(value)), scalar(LOWEST), scalar(HIGHEST)));
 }
 
 fn bits_of(whole: Real) -> u32 {

@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
-OPTIONAL = {"dask", "ipywidgets", "tqdm", "xarray", "zarr"}
+OPTIONAL = {"dask", "ipywidgets", "torch", "torchvision", "tqdm", "xarray", "zarr"}
 DOCSTRINGS = [
     found
     for module in pkgutil.iter_modules(gblur.__path__, "gblur.")
+    if module.name != "gblur.torch"  # It needs PyTorch, and has its examples in the manual.
     for found in doctest.DocTestFinder().find(importlib.import_module(module.name), globs={})
     if found.examples
 ]
@@ -48,6 +49,7 @@ def test_docstring(docstring, request):
         "docs/kernels.md",
         "docs/notebook.md",
         "docs/ndimage.md",
+        "docs/tensors.md",
     ],
 )
 def test_page(page, request, tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ jobs:
       - name: Build and install
         run: |
           python -m pip install "pip>=25.1"
-          python -m pip install --group test --group ecosystem --group typing .
+          python -m pip install --group test --group ecosystem --group tensors --group typing .
           python -m gblur
       - run: cargo test --locked --workspace
       - run: python -m pytest -ra --numprocesses auto

@@ -16,6 +16,7 @@ from ._describe.radius import LARGEST_RADIUS, Radii, check_radius
 from ._describe.remembered import LONGEST_TUPLE, remembered
 from ._describe.tensors import is_traced
 from ._devices import Device
+from ._kinds import device as resident
 from ._kinds.ndarray import run_directly
 from ._types import (
     Axes,
@@ -182,8 +183,12 @@ def blur(
             refuse_shape(operation, "where")
         maps = check_maps(weights, where)
         return apply(image, operation, options, out, device, progress, shared_maps=maps)
-    if type(image) is ndarray and family and progress is False:
-        result = run_directly(image, family, size, out, device)
+    if family and progress is False:
+        result: Any = None
+        if type(image) is ndarray:
+            result = run_directly(image, family, size, out, device)
+        elif type(image) is resident.DeviceArray and out is None and device is None:
+            result = resident.run_directly(image, family, size)
         if result is not None:
             return result
     return apply(image, Blur(size, stages), options, out, device, progress)

@@ -68,7 +68,8 @@ fn start_tile(
     watch: &mut Watch,
     fraction: f64,
 ) -> Result<Download> {
-    let ends = execute::Ends { inputs: execute::inputs(gpu, tile, given, None)?, output: None };
+    let ends =
+        execute::Ends { inputs: execute::inputs(gpu, tile, given, None)?, output: None, constants: None };
     let read_back = |commands: &mut Commands, output: Arc<Lease>| gpu.transfers.read_back(commands, &output);
     let (readback, submission) = execute::run(gpu, recording, ends, read_back, watch, fraction)?;
     Ok(Download::new(readback, &gpu.queue, submission))

@@ -138,7 +138,8 @@ impl Buffers {
         size: usize,
         mut make: impl FnMut() -> Result<Option<wgpu::Buffer>>,
     ) -> Result<Buffer> {
-        let mut attempt = || if self.allocated_bytes() + size > MEMORY_LIMIT.load(SeqCst) { Ok(None) } else { make() };
+        let mut attempt =
+            || if self.allocated_bytes() + size > MEMORY_LIMIT.load(SeqCst) { Ok(None) } else { make() };
         let mut raw = attempt()?;
         if raw.is_none() {
             self.free_spare();
@@ -183,7 +184,9 @@ impl Buffers {
 fn create(driver: &Driver, role: Role, size: usize) -> Option<wgpu::Buffer> {
     let usage = match role {
         Role::Upload => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
-        Role::Storage | Role::Adopted => BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+        Role::Storage | Role::Adopted => {
+            BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST
+        }
         Role::Download => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
     };
     let scope = driver.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);

@@ -92,7 +92,8 @@ fn open(adapter: &Adapter, descriptor: &wgpu::DeviceDescriptor) -> Result<(wgpu:
     if let Some(opened) = super::cuda::open_for_sharing(adapter, descriptor) {
         return opened;
     }
-    pollster::block_on(adapter.handle.request_device(descriptor)).map_err(|error| Error::Device(error.to_string()))
+    pollster::block_on(adapter.handle.request_device(descriptor))
+        .map_err(|error| Error::Device(error.to_string()))
 }
 
 impl Driver {

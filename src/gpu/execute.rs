@@ -11,17 +11,24 @@ use crate::array::{Element, Layout, Region, View};
 use crate::error::Result;
 use crate::plan::{Part, Tile};
 use crate::watch::Watch;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The buffers at the two ends of a recording.
-pub struct Ends {
+pub struct Ends<'a> {
     pub inputs: Vec<Upload>,
     /// Without one, a buffer is borrowed.
     pub output: Option<Arc<Lease>>,
+    /// Where the recording's constants stay. Without it, the device keeps the recent ones.
+    pub constants: Option<&'a OnceLock<Arc<Lease>>>,
 }
 
 /// A tile's given parts. Those that have no view on the host are the image, which is `resident`.
-pub fn inputs(gpu: &Gpu, tile: &Tile, given: &[Option<View>], resident: Option<&Arc<Lease>>) -> Result<Vec<Upload>> {
+pub fn inputs(
+    gpu: &Gpu,
+    tile: &Tile,
+    given: &[Option<View>],
+    resident: Option<&Arc<Lease>>,
+) -> Result<Vec<Upload>> {
     let input = |part: &Part| match &given[part.node] {
         Some(view) => gpu.transfers.stage(gpu.device(), view, &part.region),
         None => Ok(Upload::done(resident.expect("the node is on the host or on the device").clone())),
@@ -44,7 +51,9 @@ pub fn run<T>(
         pipelines.push(gpu.pipelines.get(gpu.device(), &dispatch.program, &dispatch.parameters)?);
         watch.check(fraction)?;
     }
-    let kept_constants = gpu.constants.get(&recording.constants);
+    let home = ends.constants;
+    let kept_constants =
+        home.map_or_else(|| gpu.constants.get(&recording.constants), |home| home.get().cloned());
     let has_new_constants = kept_constants.is_none();
     let constants = match kept_constants {
         Some(buffer) => Upload::done(buffer),
@@ -74,7 +83,10 @@ pub fn run<T>(
     let finished = gpu.queue.submit(last, watch, fraction)?;
     // Only now may other threads use them: their commands come after the upload.
     if has_new_constants && let Some(buffer) = execution.constants {
-        gpu.constants.insert(recording.constants.clone(), buffer);
+        match home {
+            Some(home) => _ = home.set(buffer),
+            None => gpu.constants.insert(recording.constants.clone(), buffer),
+        }
     }
     Ok(finished)
 }
@@ -92,7 +104,7 @@ struct Execution<'a> {
     pipelines: Vec<wgpu::ComputePipeline>,
     last_readers: Vec<Option<usize>>,
     /// The ends and the constants, until the first submission.
-    unsent: Option<(Ends, Upload)>,
+    unsent: Option<(Ends<'a>, Upload)>,
     /// Each has a buffer from its first writer to its last reader.
     slots: Vec<Option<Arc<Lease>>>,
     constants: Option<Arc<Lease>>,
@@ -100,7 +112,7 @@ struct Execution<'a> {
 
 impl Execution<'_> {
     fn encode(&mut self, commands: &mut Commands, slices: &[Slice]) -> Result<()> {
-        if let Some((Ends { inputs, output }, constants)) = self.unsent.take() {
+        if let Some((Ends { inputs, output, .. }, constants)) = self.unsent.take() {
             self.slots = inputs.into_iter().map(|input| Some(input.send(commands))).collect();
             self.slots.resize(self.recording.slots.len(), None);
             let last = &mut self.slots[self.recording.output];

@@ -63,8 +63,8 @@ pub(super) fn admit_buffer(adapter: &Adapter, bytes: usize) -> Result<()> {
     let limit = binding_bytes(Some(adapter));
     if bytes > limit {
         return Err(Error::Device(format!(
-            "this call needs a buffer of {bytes} bytes, and {} allows {limit}. A DeviceArray must fit \
-             one buffer; a NumPy array with device=\"auto\" has no such limit",
+            "this call needs a buffer of {bytes} bytes, and {} allows {limit}. An array on the GPU must fit \
+             one buffer; one on the host, with device=\"auto\", has no such limit",
             adapter.name
         )));
     }

@@ -43,9 +43,14 @@ impl Resident {
     ) -> Result<Self> {
         let gpu = self.gpu;
         let tile = Tile::whole(plan);
-        let recording = kept.for_tile(gpu.adapter(), plan, &tile, channel_strides)?;
-        let ends = execute::Ends { inputs: execute::inputs(gpu, &tile, given, Some(&self.buffer))?, output: None };
-        let (buffer, submission) = execute::run(gpu, &recording, ends, |_, output| Ok(output), watch, 0.0)?;
+        let recorded = kept.for_tile(gpu.adapter(), plan, &tile, channel_strides)?;
+        let ends = execute::Ends {
+            inputs: execute::inputs(gpu, &tile, given, Some(&self.buffer))?,
+            output: None,
+            constants: Some(&recorded.constants),
+        };
+        let (buffer, submission) =
+            execute::run(gpu, &recorded.recording, ends, |_, output| Ok(output), watch, 0.0)?;
         let size = plan.whole(plan.result()).size();
         Ok(Self { gpu, buffer, submission, element: plan.pixels.output, size })
     }

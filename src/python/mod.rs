@@ -88,7 +88,8 @@ mod _native {
     use super::results::empty;
     #[pymodule_export]
     use super::{
-        available_cores, cuda_adapter, get_num_threads, list_adapters, set_num_threads, simd_level, threaded_copy,
+        available_cores, cuda_adapter, get_num_threads, list_adapters, set_num_threads, simd_level,
+        threaded_copy,
     };
     use pyo3::prelude::*;
 

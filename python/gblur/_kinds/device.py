@@ -12,9 +12,11 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _native
 from .._describe.arguments import refusal, warn
 from .._describe.blur import result_shape
+from .._describe.family import Family
 from .._devices import Device, requested
 from .._plan.dtypes import as_reals
 from .._plan.layout import Layout
+from .._plan.plans import direct_plan_for
 from .interface import Call, Prepare, Task, check_out_shape
 
 
@@ -126,6 +128,16 @@ def prepare(image: DeviceArray, call: Call, prepare_contents: Prepare) -> Task:
         return out
 
     return Task(plan, layout, lambda: image._adapter, run)
+
+
+def run_directly(image: DeviceArray, family: Family, size: Any) -> DeviceArray | None:
+    """Does the usual call without a `Task`, which costs as much as queueing it; else `None`."""
+    found = direct_plan_for(family, size, image._shape, image._dtype, None)
+    if found is None or image._resident is None:
+        return None
+    plan, dtype = found
+    resident = plan.run_resident(image._resident, (1, 1), ())
+    return DeviceArray(resident, image._shape, dtype, image._adapter)
 
 
 def needs_host(layout: Layout, dtype: np.dtype[Any]) -> Exception | None:

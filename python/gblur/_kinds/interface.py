@@ -24,7 +24,7 @@ from .._devices import Device
 from .._native import Plan
 from .._plan.layout import Layout
 from .._plan.maps import NO_MAPS, NativeMaps, native_maps
-from .._plan.plans import array_plan_for, layout_for, plan_for
+from .._plan.plans import is_worth_keeping, layout_for, plan_for
 
 
 class Call(NamedTuple):
@@ -88,8 +88,8 @@ class Call(NamedTuple):
         if self.shared_maps:
             layout = layout_for(self.options, shape, dtype, out_dtype, masked)
             maps = native_maps(self.shared_maps, shape, dtype, layout)
-        has_arrays = type(self.operation) is Blur and radius_arrays(self.operation.radius)
-        plan, layout = (array_plan_for if has_arrays else plan_for)(
+        make = plan_for if is_worth_keeping(self.operation) else plan_for.__wrapped__
+        plan, layout = make(
             self.operation, self.options, shape, dtype, out_dtype, masked, maps.forms
         )
         return plan, layout, maps

@@ -19,7 +19,7 @@ from .interface import Call, Prepare, Task
 
 
 def prepare(image: Tensor, call: Call, prepare_contents: Prepare) -> Task:
-    if torch.jit.is_tracing():
+    if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
         raise RuntimeError("torch.jit.trace would take this call's result for a constant")
     out = call.out
     if isinstance(out, np.ndarray) and image.is_cpu:
@@ -39,7 +39,7 @@ def _with_gradient(image: Tensor, call: Call, run: Any) -> Any:
     if type(call.operation) is not Blur:
         _refuse("an effect")
     check_linear(call.options, [given.name for given in call.shared_maps])
-    return Differentiable.apply(image, call, run)  # type: ignore[no-untyped-call]
+    return Differentiable.apply(image, call, run)
 
 
 def _refuse(cause: str) -> NoReturn:

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import functools
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from .._describe.blur import kernel_bytes, refuse_shape
+from .._describe.blur import Blur, kernel_bytes, refuse_shape
 from .._describe.correlation import listed_bytes
 from .._describe.family import Family
 from .._describe.operation import Operation
 from .._describe.options import Options
+from .._describe.radius import radius_arrays
 from .._native import Plan
 from .axes import channel_axis, default_axes
 from .layout import Layout, lay_out
 from .maps import MapForms
 
 MOST_PLANS = 64
-MOST_ARRAY_PLANS = 4
 LARGE_PLAN = 512 << 10
-"""Bytes. A larger plan empties the caches, which so hold at most one of them and 64 MiB."""
+"""Bytes. A larger plan empties both caches, which so hold at most one of them and 64 MiB."""
 
 
 # Typed, since operations are tuples, and those of two classes may be equal.
@@ -50,8 +52,18 @@ def plan_for(
     return plan, layout
 
 
-# Radius arrays are mostly drawn anew for each call. Keeping few lets the next reuse their memory.
-array_plan_for = functools.lru_cache(MOST_ARRAY_PLANS, typed=True)(plan_for.__wrapped__)
+def is_worth_keeping(operation: Operation) -> bool:
+    """Radius arrays are mostly drawn anew for each call, so their plan is kept once they recur.
+
+    Otherwise each call would wait for an old plan's many tables to be freed.
+    """
+    has_arrays = type(operation) is Blur and radius_arrays(operation.radius)
+    return not has_arrays or next(_sightings(hash(operation))) > 0
+
+
+@functools.lru_cache(MOST_PLANS)
+def _sightings(key: int) -> Iterator[int]:
+    return itertools.count()
 
 
 @functools.lru_cache(MOST_PLANS)
@@ -92,5 +104,4 @@ def layout_for(
 
 def _forget_plans() -> None:
     plan_for.cache_clear()
-    array_plan_for.cache_clear()
     direct_plan_for.cache_clear()

@@ -36,5 +36,6 @@ class Differentiable(torch.autograd.Function):
 
             return run_operator(gradient, call), None, None
         run = values.prepare(gradient, call).run
-        is_twice = torch.is_grad_enabled()
-        return Differentiable.apply(gradient, call, run) if is_twice else run(), None, None  # type: ignore[no-untyped-call]
+        if torch.is_grad_enabled():  # A derivative of this one may follow.
+            return Differentiable.apply(gradient, call, run), None, None
+        return run(), None, None

@@ -49,7 +49,7 @@ def blur(image: Tensor, arguments: Arguments) -> Tensor:
     return result
 
 
-@torch.library.impl(NAME, "default")  # type: ignore[untyped-decorator]
+@torch.library.impl(NAME, "default")
 def _run(image: Tensor, *rest: Any) -> Tensor:
     radius, settings, kernel, weights, where, lengths, transposed = rest
     stages, options, device, progress = from_text(settings)

@@ -42,7 +42,8 @@ def from_text(text: str) -> Settings:
     stages = check_stages(*(named[name] for name in _OF_STAGES))
     is_bfloat16 = named["dtype"] == "bfloat16"
     dtype = "float32" if is_bfloat16 else named["dtype"]
-    options = check_options(*(named[name] for name in _OF_OPTIONS), dtype, False)
+    listed: list[Any] = [*(named[name] for name in _OF_OPTIONS), dtype, False]
+    options = check_options(*listed)
     options = options._replace(opaque=named["opaque"], bfloat16=is_bfloat16)
     device = Device(*named["device"]) if isinstance(named["device"], list) else named["device"]
     return Settings(stages, options, device, named["progress"])

@@ -36,7 +36,7 @@ def call(module: str, name: str, image: Tensor, /, **given: Any) -> Tensor:
     described = call_of(getattr(sys.modules[module], name), (), given)
     requested(described.device)
     result = run_operator(image, forms.settled(described, image), radius, **tensors)
-    return result if described.out is None else described.out.copy_(result)  # type: ignore[no-any-return]
+    return result if described.out is None else described.out.copy_(result)
 
 
 def run_operator(image: Tensor, call: Call, radius: Any = None, **tensors: Tensor) -> Tensor:
@@ -100,7 +100,7 @@ def _radius(radius: Any) -> Tensor:
         return _constant("radius", radius)
     if isinstance(radius, torch.SymFloat | torch.SymInt):
         # As a product it stays a variable, so a new radius needs no new graph.
-        return _as_tensor(1.0) * radius
+        return _as_tensor(1.0).mul(radius)
     return _as_tensor(radius if isinstance(radius, FrozenArray) else check_radius(radius))
 
 

@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 use crate::gpu::adapters::{self, Adapter};
 use crate::gpu::buffers::Lease;
 use crate::gpu::context::Gpu;
+use crate::gpu::kept::Recorded;
 use crate::gpu::pool::rounded_size;
 use crate::gpu::queue::Commands;
-use crate::gpu::record::Recording;
 use crate::gpu::{KeptRecording, drivers, execute, limits};
 use crate::plan::{Op, Plan, Tile};
 use crate::watch::Watch;
@@ -58,7 +58,7 @@ pub fn run(
     let stream = Stream::of(arrays.stream);
     let mut next = (arrays.image, arrays.result);
     for tile in parts(plan, limits::binding_bytes(Some(adapter)).min(LARGEST_PART)) {
-        let recording = kept.for_tile(adapter, plan, &tile, [1, 1])?;
+        let recorded = kept.for_tile(adapter, plan, &tile, [1, 1])?;
         let bytes_of = |node| tile.region(node).size() * plan.element(node).size();
         let image = Stretch { address: next.0, bytes: bytes_of(0) };
         let result = Stretch { address: next.1, bytes: bytes_of(plan.result()) };
@@ -72,7 +72,7 @@ pub fn run(
             Some(bridge) => bridge,
             empty => empty.insert(Bridge::new(gpu, arrays.card)?),
         };
-        let work = Work { tile: &tile, recording: &recording, given };
+        let work = Work { tile: &tile, recorded: &recorded, given };
         bridge.context.enter(|| bridge.cross(stream, image, result, work))?;
     }
     Ok(())
@@ -86,7 +86,8 @@ fn parts(plan: &Plan, most_bytes: usize) -> Vec<Tile> {
         _ => None,
     };
     let leading = plan.nodes.iter().filter_map(|node| first_axis(&node.op)).min().unwrap_or(0);
-    let picture_bytes = |node: usize| plan.nodes[node].shape[leading..].iter().product::<usize>() * plan.element(node).size();
+    let picture_bytes =
+        |node: usize| plan.nodes[node].shape[leading..].iter().product::<usize>() * plan.element(node).size();
     let largest = (0..plan.nodes.len()).map(picture_bytes).max().unwrap_or(1);
     let batch = Region::whole(&plan.nodes[0].shape[..leading]);
     let extents: Dims<usize> = Grid::slabs(&batch, most_bytes / largest);
@@ -111,7 +112,7 @@ struct Stretch {
 
 struct Work<'a> {
     tile: &'a Tile,
-    recording: &'a Recording,
+    recorded: &'a Recorded,
     given: &'a [Option<View<'a>>],
 }
 
@@ -138,7 +139,8 @@ impl Bridge {
     fn new(gpu: &'static Gpu, card: usize) -> Result<Self> {
         let context = Context::of(card)?;
         let (vulkan_side, file) = gpu.device().enter(vulkan::Semaphore::export)?;
-        let (cuda_side, last_use) = context.enter(|| Ok((driver::Semaphore::import(file)?, Event::new()?)))?;
+        let (cuda_side, last_use) =
+            context.enter(|| Ok((driver::Semaphore::import(file)?, Event::new()?)))?;
         Ok(Self { gpu, context, cuda_side, vulkan_side, count: 0, last_use, input: None, output: None })
     }
 
@@ -168,8 +170,13 @@ impl Bridge {
                 Ok(())
             })?;
             let inputs = execute::inputs(gpu, work.tile, work.given, Some(&input.lease))?;
-            let ends = execute::Ends { inputs, output: Some(output.lease.clone()) };
-            let (filled, _) = execute::run(gpu, work.recording, ends, signal, &mut Watch::deaf(), 0.0)?;
+            let ends = execute::Ends {
+                inputs,
+                output: Some(output.lease.clone()),
+                constants: Some(&work.recorded.constants),
+            };
+            let (filled, _) =
+                execute::run(gpu, &work.recorded.recording, ends, signal, &mut Watch::deaf(), 0.0)?;
             stream.wait_for(&self.cuda_side, computed)?;
             stream.copy(filled.mapping.address, result.address, result.bytes)
         };

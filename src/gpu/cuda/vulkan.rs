@@ -91,7 +91,8 @@ pub fn export_buffer(driver: &Driver, size: u64) -> Result<Option<Exported>> {
         let kinds = instance.get_physical_device_memory_properties(owner.raw_physical_device());
         let suits = |&index: &u32| {
             let flags = kinds.memory_types[index as usize].property_flags;
-            needs.memory_type_bits & (1 << index) != 0 && flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+            needs.memory_type_bits & (1 << index) != 0
+                && flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
         };
         let kind = (0..kinds.memory_type_count).find(suits).expect("a buffer can lie in the card's memory");
         let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MEMORY_FILE);
@@ -127,7 +128,8 @@ impl Semaphore {
         // SAFETY: the device was opened with the extension, and the new file is the caller's alone.
         unsafe {
             let semaphore = device.create_semaphore(&description, None)?;
-            let wanted = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE_FILE);
+            let wanted =
+                vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE_FILE);
             Ok((Self(semaphore), OwnedFd::from_raw_fd(files.get_semaphore_fd(&wanted)?)))
         }
     }

@@ -43,7 +43,10 @@ impl Convolution {
     pub fn new(step: &Step) -> Option<Self> {
         let mut threads = THREADS;
         // With many lanes, fewer threads would each have too much of the reach to load.
-        while threads > FEWEST_THREADS && step.lanes() <= FEW_LANES && Self::for_lanes(step.lanes(), threads / 2).stretch() >= step.outputs().len {
+        while threads > FEWEST_THREADS
+            && step.lanes() <= FEW_LANES
+            && Self::for_lanes(step.lanes(), threads / 2).stretch() >= step.outputs().len
+        {
             threads /= 2;
         }
         let shape = Self::for_lanes(step.lanes(), threads);

@@ -106,6 +106,8 @@ pub struct Node {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Promise {
     Filter,
+    /// A filter's bound, without keeping flat images flat.
+    Gradient,
     Effect,
 }
 

@@ -3,7 +3,7 @@
 //! A convolution extends its input by the border, and then weighs it. So its transpose weighs with the flipped
 //! kernel, going on past the ends, and then *folds* what lies beyond them onto the pixels that the border read.
 
-use super::operations::{Graph, Neighbourhood, Operation, Repeated, Value, Varied};
+use super::operations::{Graph, Neighbourhood, Operation, Promise, Repeated, Value, Varied};
 use crate::array::Dims;
 use crate::error::{Error, Result};
 use crate::plan::image::{Border, Line};
@@ -25,7 +25,8 @@ impl Graph {
         for ((_, border), _) in canvas.axes.iter_mut().zip(&folds).filter(|(_, folds)| **folds) {
             *border = Border::Constant;
         }
-        let mut back = Transposer { forward: self, folds, graph: Self::new(canvas, self.promise), watch };
+        let mut back =
+            Transposer { forward: self, folds, graph: Self::new(canvas, Promise::Gradient), watch };
 
         // What each node's readers hand back to it.
         let mut shares: Vec<Dims<(Value, f64)>> = vec![Dims::new(); self.nodes.len()];
@@ -67,7 +68,8 @@ fn is_symmetric(profile: &Profile) -> bool {
 
 /// The kernel that reads at `-offset - margin`.
 fn flipped(kernel: &Kernel, margin: usize) -> Profile {
-    let mut taps: Vec<_> = kernel.taps().map(|(offset, weight)| (-offset - margin as isize, weight)).collect();
+    let mut taps: Vec<_> =
+        kernel.taps().map(|(offset, weight)| (-offset - margin as isize, weight)).collect();
     taps.reverse();
     Profile::Taps(taps.into_iter().collect())
 }
@@ -118,7 +120,11 @@ impl Transposer<'_, '_> {
                 formula => formula.clone(),
             };
             let margin = if self.folds[which] { reach } else { 0 };
-            return Ok(Flipped { profiles: profiles.iter().map(flip).collect(), margin, needs_padding: true });
+            return Ok(Flipped {
+                profiles: profiles.iter().map(flip).collect(),
+                margin,
+                needs_padding: true,
+            });
         }
         let margin = reach.min(line.len);
         let flip = |profile: &Profile| {
@@ -129,14 +135,21 @@ impl Transposer<'_, '_> {
             };
             Ok(flipped(&kernel, margin))
         };
-        Ok(Flipped { profiles: profiles.iter().map(flip).collect::<Result<_>>()?, margin, needs_padding: false })
+        Ok(Flipped {
+            profiles: profiles.iter().map(flip).collect::<Result<_>>()?,
+            margin,
+            needs_padding: false,
+        })
     }
 
     /// There is one kernel to an axis, and all have the same count. With zeros outside, the axes commute.
     fn convolution(&mut self, kernels: &[Repeated], gradient: Value, lengths: &[usize]) -> Result<Value> {
         let mut axes = Vec::new();
         for kernel in kernels {
-            axes.push((kernel.which, self.flip(std::slice::from_ref(&kernel.profile), kernel.which, lengths)?));
+            axes.push((
+                kernel.which,
+                self.flip(std::slice::from_ref(&kernel.profile), kernel.which, lengths)?,
+            ));
         }
         let operation = |count| {
             let repeated = |(which, flipped): &(usize, Flipped)| Repeated {
@@ -149,7 +162,13 @@ impl Transposer<'_, '_> {
         Ok(self.repeated(gradient, &axes, kernels[0].count, operation))
     }
 
-    fn by_line(&mut self, varied: &[Varied], count: usize, gradient: Value, lengths: &[usize]) -> Result<Value> {
+    fn by_line(
+        &mut self,
+        varied: &[Varied],
+        count: usize,
+        gradient: Value,
+        lengths: &[usize],
+    ) -> Result<Value> {
         let mut axes: Vec<(usize, Flipped)> = Vec::new();
         for (which, own) in varied.iter().enumerate() {
             // Axes that share their kernels share the flipped ones, unless some are folded onto them.

@@ -2,7 +2,7 @@
 
 use super::bounds;
 use crate::array::{Dims, Element};
-use crate::plan::graph::Graph;
+use crate::plan::graph::{Graph, Promise};
 use crate::plan::image::{Canvas, Pattern};
 use crate::plan::passes::{AxisPass, Node, NodeId, Op};
 use crate::plan::weights::{Arithmetic, Deviation, Taps};
@@ -44,7 +44,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(graph: &'a Graph, abilities: Abilities, precision: Element) -> Self {
         let canvas = &graph.canvas;
-        let is_final = precision == canvas.pixels.output;
+        let is_final = precision == canvas.pixels.output && graph.promise != Promise::Gradient;
         let arithmetic = Arithmetic { precision, block: abilities.block, is_final };
         let nodes = Vec::with_capacity(graph.nodes.len() + 4);
         Self {

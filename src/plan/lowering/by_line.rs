@@ -109,7 +109,9 @@ fn tables_of(
         }
         Ok(())
     };
-    threads::for_each(profiles.len() / TABLES_PER_TASK, threads::count(), make_if_short, |_| watch.check(0.0))?;
+    threads::for_each(profiles.len() / TABLES_PER_TASK, threads::count(), make_if_short, |_| {
+        watch.check(0.0)
+    })?;
 
     let mut tables = Tables::default();
     for (profile, slot) in profiles.iter().zip(made) {
