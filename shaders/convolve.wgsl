@@ -33,6 +33,15 @@ fn add_taps(own: i32, tap: i32, count: i32) {
     }
 }
 
+// Without a loop, so that reads of the cache overlap the products before them.
+fn add_block(own: i32, tap: i32) {
+    const_assert SUM_BLOCK == 4 * OUTPUTS;
+    add_taps(own, tap, OUTPUTS);
+    add_taps(own, tap + OUTPUTS, OUTPUTS);
+    add_taps(own, tap + 2 * OUTPUTS, OUTPUTS);
+    add_taps(own, tap + 3 * OUTPUTS, OUTPUTS);
+}
+
 // Caches the indices `first..=last` of a line's extent. All of a thread's reads are in flight together.
 fn fill_cache(local: i32, line: i32, lane: i32, first: i32, last: i32) {
     let own_first = first + quotient(local, WIDTH);
@@ -94,6 +103,10 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
                 let block_end = min(block + SUM_BLOCK, taps);
                 sums = array<Real, OUTPUTS>();
                 var tap = block;
+                if block_end - block == SUM_BLOCK {
+                    add_block(own, block);
+                    tap = block_end;
+                }
                 for (; tap + OUTPUTS <= block_end; tap += OUTPUTS) {
                     add_taps(own, tap, OUTPUTS);
                 }

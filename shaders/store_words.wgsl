@@ -76,18 +76,19 @@ fn write_unit(unit: i32, start: i32, end: i32) {
     }
     let first = unit * PER_UNIT;
     var word = 0u;
-    for (var i = 0u; i < PER_UNIT; i++) {
-        // Threads whose units lie on the same banks of a cache start on different elements.
-        let part = (i + u32(first) / 32u) % PER_UNIT;
-        word |= packed(clamp(first + i32(part), start, end - 1)) << (part * ELEMENT_BITS);
-    }
     if PER_UNIT == 1 || (first >= start && first + PER_UNIT <= end) {
+        for (var part = 0u; part < PER_UNIT; part++) {
+            word |= packed(first + i32(part)) << (part * ELEMENT_BITS);
+        }
         atomicStore(&words[unit], word);
         return;
     }
-    let from_start = 0xffffffffu << (u32(max(start - first, 0)) * ELEMENT_BITS);
-    let until_end = 0xffffffffu >> (u32(max(first + PER_UNIT - end, 0)) * ELEMENT_BITS);
-    let own = from_start & until_end;
+    var own = 0u;
+    for (var index = max(first, start); index < min(first + PER_UNIT, end); index++) {
+        let shift = u32(index - first) * ELEMENT_BITS;
+        word |= packed(index) << shift;
+        own |= ELEMENT_MASK << shift;
+    }
     atomicAnd(&words[unit], ~own);
-    atomicOr(&words[unit], word & own);
+    atomicOr(&words[unit], word);
 }
