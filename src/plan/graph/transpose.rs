@@ -7,7 +7,7 @@ use super::operations::{Graph, Neighbourhood, Operation, Promise, Repeated, Valu
 use crate::array::Dims;
 use crate::error::{Error, Result};
 use crate::plan::image::{Border, Line};
-use crate::plan::weights::{Forward, Kernel, Profile, Transposed};
+use crate::plan::weights::{Forward, Profile, Transposed};
 use crate::watch::Watch;
 use std::sync::Arc;
 
@@ -66,14 +66,6 @@ fn is_symmetric(profile: &Profile) -> bool {
     if let Profile::Taps(kernel) = profile { kernel.is_symmetric() } else { true }
 }
 
-/// The kernel that reads at `-offset - margin`.
-fn flipped(kernel: &Kernel, margin: usize) -> Profile {
-    let mut taps: Vec<_> =
-        kernel.taps().map(|(offset, weight)| (-offset - margin as isize, weight)).collect();
-    taps.reverse();
-    Profile::Taps(taps.into_iter().collect())
-}
-
 /// The kernels that stand for those of one axis, and the pixels that they make beyond each end.
 #[derive(Clone)]
 struct Flipped {
@@ -116,7 +108,7 @@ impl Transposer<'_, '_> {
             |profile: &Profile| !matches!(profile, Profile::Taps(_)) && profile.count() > MOST_MOVED_TAPS;
         if !self.folds[which] || (reach <= line.len && profiles.iter().any(is_wide_formula)) {
             let flip = |profile: &Profile| match profile {
-                Profile::Taps(kernel) => flipped(kernel, 0),
+                Profile::Taps(kernel) => Profile::Taps(kernel.clone().flipped(0)),
                 formula => formula.clone(),
             };
             let margin = if self.folds[which] { reach } else { 0 };
@@ -133,7 +125,7 @@ impl Transposer<'_, '_> {
                 _ if profile.is_short() => profile.kernel().folded(line),
                 _ => profile.folded(line, self.watch)?,
             };
-            Ok(flipped(&kernel, margin))
+            Ok(Profile::Taps(kernel.flipped(margin)))
         };
         Ok(Flipped {
             profiles: profiles.iter().map(flip).collect::<Result<_>>()?,

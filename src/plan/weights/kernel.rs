@@ -59,6 +59,13 @@ impl Kernel {
         self
     }
 
+    /// Each weight reads at `-offset - margin`.
+    pub fn flipped(mut self, margin: usize) -> Self {
+        self.0.reverse();
+        self.0.iter_mut().for_each(|(offset, _)| *offset = -*offset - margin as isize);
+        self
+    }
+
     pub fn normalised(mut self) -> Self {
         let total = self.total();
         self.0.iter_mut().for_each(|(_, weight)| *weight /= total);
