@@ -64,7 +64,7 @@ pub(super) fn admit_buffer(adapter: &Adapter, bytes: usize) -> Result<()> {
     if bytes > limit {
         return Err(Error::Device(format!(
             "this call needs a buffer of {bytes} bytes, and {} allows {limit}. An array on the GPU must fit \
-             one buffer; one on the host, with device=\"auto\", has no such limit",
+             one buffer; a NumPy array with device=\"auto\" has no such limit",
             adapter.name
         )));
     }

@@ -130,9 +130,8 @@ def test_torchs_cache_is_emptied_when_it_holds_the_whole_card():
     outcome = run_alone("""
 image = torch.ones(64, 3, 512, 512, device="cuda")
 gblur.blur(image[:1])
-spare = [torch.empty_like(image)]
 free, _ = torch.cuda.mem_get_info()
-spare.append(torch.empty(free - (64 << 20), dtype=torch.uint8, device="cuda"))
+spare = torch.empty(free - (64 << 20), dtype=torch.uint8, device="cuda")
 del spare
 assert gblur.blur(image).allclose(image)
 """)

@@ -53,29 +53,30 @@ def prepare(image: Any, dtype: np.dtype[Any], call: Call, library: Library) -> T
     becomes_complex = layout.dtype.kind == "c" and dtype.kind != "c"
     written = np.finfo(layout.dtype).dtype if becomes_complex else layout.dtype.newbyteorder("=")
 
-    def run() -> Any:
-        if 0 in image_shape:
-            return library.empty(shape, layout.dtype)
-        if layout.gaps.refuses_nan and (image != image).any():
-            raise ValueError(NAN_FOUND)
+    def queue() -> Any:
         moved = layout.moved_axis
         source = library.dense(image if moved is None else library.moveaxis(image, moved, -1))
         result = library.empty(layout.arranged(shape), written)
         own_maps = layout.native_maps(call.maps, image.ndim) if call.maps else []
         addresses = library.address(source), library.address(result)
-        queue = functools.partial(
-            plan.run_cuda, library.card, library.stream(), *addresses, maps.around(own_maps)
-        )
-        try:
-            queue()
-        except _native.DeviceError as error:
-            if "out of memory" not in str(error):
-                raise
-            # The library's allocator keeps what it has ever used, and Vulkan needs room beside it.
-            library.free_cache()
-            queue()
+        plan.run_cuda(library.card, library.stream(), *addresses, maps.around(own_maps))
         if moved is not None:
             result = library.dense(library.moveaxis(result, -1, moved))
         return result + 0j if becomes_complex else result
+
+    def run() -> Any:
+        if 0 in image_shape:
+            return library.empty(shape, layout.dtype)
+        if layout.gaps.refuses_nan and (image != image).any():
+            raise ValueError(NAN_FOUND)
+        try:
+            return queue()
+        except _native.DeviceError as error:
+            if "out of memory" not in str(error):
+                raise
+        # The library keeps all the memory that it has used, and Vulkan needs room beside that. By
+        # now the first try's arrays are gone, which could have pinned large blocks of it.
+        library.free_cache()
+        return queue()
 
     return Task(plan, layout, adapter, run)
