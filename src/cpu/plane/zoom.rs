@@ -2,7 +2,9 @@
 
 use super::pictures::Pictures;
 use crate::array::{Buffer, Element, Lines};
-use crate::cpu::simd::lane::{Lane, MOST_LANES, Picks, Vector, lanes, load, picks, splat, store, store_some};
+use crate::cpu::simd::lane::{
+    Lane, MOST_LANES, Picks, Vector, lanes, load, load_at, picks, splat, store, store_some,
+};
 use crate::cpu::simd::unroll;
 use crate::cpu::sums::SourceRows;
 use crate::error::Result;
@@ -75,14 +77,12 @@ impl<S: Simd, W: Lane> Across<S, W> {
         }
     }
 
+    /// The left and the right neighbours of the row lie `at` an element of `lefts` and of `rights`.
     #[inline(always)]
-    fn read(&self, simd: S, row: &[W], channels: usize) -> Vector<S, W> {
-        let lanes = lanes::<S, W>();
+    fn read(&self, simd: S, [lefts, rights]: [&[W]; 2], at: usize) -> Vector<S, W> {
         let zero = splat(simd, W::default());
-        let pixels = &row[self.start..][..channels + lanes];
-        let left =
-            W::add_product(zero, load::<S, W, W>(simd, pixels).swizzle_dyn(self.picks), self.weights[0]);
-        let right = load::<S, W, W>(simd, &pixels[channels..]).swizzle_dyn(self.picks);
+        let left = W::add_product(zero, load_at(simd, lefts, at).swizzle_dyn(self.picks), self.weights[0]);
+        let right = load_at(simd, rights, at).swizzle_dyn(self.picks);
         let both = W::add_product(left, right, self.weights[1]);
         // A neighbour of no weight must not pass on its NaN.
         if W::ELEMENT == Element::Fixed { both } else { self.weights[1].simd_gt(zero).select(both, left) }
@@ -105,6 +105,17 @@ impl<W: Lane> Down<W> {
             self.rows[1][row] = self.rows[0][row] + i32::from(lower > Real::of(0.0));
             [self.weights[0][row], self.weights[1][row]] = W::split(share, lower);
         }
+    }
+
+    /// The first and the last source row that the first `count` rows read. Rounding may swap two.
+    #[inline(always)]
+    fn extent(&self, count: usize) -> [i32; 2] {
+        let mut extent = [i32::MAX, i32::MIN];
+        for row in 0..CELL {
+            extent[0] = extent[0].min(if row < count { self.rows[0][row] } else { i32::MAX });
+            extent[1] = extent[1].max(if row < count { self.rows[1][row] } else { i32::MIN });
+        }
+        extent
     }
 }
 
@@ -165,26 +176,30 @@ impl<W: Lane> Block<'_, W> {
         unroll!(index < N - 1 => {
             across[index + 1] = Across::new(simd, &strips[index + 1], along, channels);
         });
-        // One slice of each row serves all the strips, so there is one bounds check.
-        let first = across.iter().map(|across| across.start as isize).min().unwrap_or(0) as usize;
-        unroll!(index < N => { across[index].start = across[index].start.wrapping_sub(first); });
-        let len = across.iter().map(|across| across.start).max().unwrap_or(0) + channels + lanes;
-        let source = SourceRows::warm(self.source.elements, self.source.base.wrapping_add(first), &[]);
+        // Slices of one length need only one bounds check between them.
+        let [top, bottom] = down.extent(self.rows);
+        let len = (bottom - top) as usize * pitch + lanes;
+        let mut neighbours = [[&[][..]; 2]; N];
+        unroll!(index < N => {
+            let first = (top as usize).wrapping_mul(pitch).wrapping_add(across[index].start);
+            neighbours[index] = [self.source.at(first, 0, len), self.source.at(first, channels, len)];
+        });
+        let start_of = |row: i32| (row - top) as u32 as usize * pitch;
         // A row's lower source row is usually the next one's upper.
         let mut held = [splat(simd, W::default()); N];
         let mut held_row = i32::MIN;
         for (row, sums) in (0..CELL).zip(sums.chunks_exact_mut(N * lanes)) {
             if std::mem::replace(&mut held_row, down.rows[1][row]) != down.rows[0][row] {
-                let pixels = source.at((down.rows[0][row] as usize).wrapping_mul(pitch), 0, len);
-                unroll!(index < N => { held[index] = across[index].read(simd, pixels, channels); });
+                let at = start_of(down.rows[0][row]);
+                unroll!(index < N => { held[index] = across[index].read(simd, neighbours[index], at); });
             }
             let upper_weight = splat(simd, down.weights[0][row]);
             let lower_weight = splat(simd, down.weights[1][row]);
-            let pixels = source.at((held_row as usize).wrapping_mul(pitch), 0, len);
+            let at = start_of(held_row);
             unroll!(index < N => {
                 let sum = load::<S, W, W>(simd, &sums[index * lanes..]);
                 let sum = W::add_product(sum, held[index], upper_weight);
-                held[index] = across[index].read(simd, pixels, channels);
+                held[index] = across[index].read(simd, neighbours[index], at);
                 store::<S, W, W>(W::add_product(sum, held[index], lower_weight), &mut sums[index * lanes..]);
             });
         }

@@ -63,8 +63,9 @@ rates! {
     TableTap = 10.0,
     /// Weighting by alpha or by what is valid, or undoing that.
     Weighted = 4.2,
-    /// An sRGB curve.
+    /// An sRGB curve, and the table or the polynomial that serves bytes.
     Curve = 14.0,
+    ByteCurve = 4.0,
     /// One input of a point pass.
     PointInput = 1.9,
     /// A disc's output, and each pixel of its reach: of one radius, or of many.

@@ -85,7 +85,8 @@ pub fn tally(plan: &Plan, step: &Step, vector_bytes: usize, work: &mut impl Tall
             }
             _ => {
                 work.add(Rate::Weighted, vectors);
-                work.add(Rate::Curve, if plan.pixels.linear_light { vectors } else { 0.0 });
+                let curve = if plan.pixels.is_bytes() { Rate::ByteCurve } else { Rate::Curve };
+                work.add(curve, if plan.pixels.linear_light { vectors } else { 0.0 });
             }
         },
     }
