@@ -22,6 +22,6 @@ pub use lowering::{Abilities, lower};
 pub use passes::{AxisPass, MAX_INPUTS, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass, Reads, Source};
 pub use schedule::{Part, Tile};
 pub use weights::{
-    BATCH_ROWS, Batch, CELL, CHUNK, Disc, FIXED_ONE, Factored, Factoring, Filter, Fold, Form, Gather, Nested,
-    Scatter, Taps, Weights, WindowPair, Zoom, knee,
+    BATCH_ROWS, Batch, CELL, CHUNK, Disc, FIXED_ONE, Factored, Factoring, Filter, Focus, Fold, Form, Gather,
+    Nested, Scatter, Taps, Weights, WindowPair, Zoom, knee,
 };

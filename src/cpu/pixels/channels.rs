@@ -1,12 +1,13 @@
 //! Moves values between the channels of pixels. Blocks of a fixed size become swizzles, where plain loops would
 //! store one element at a time.
 
-use crate::cpu::simd::lane::{Lane, lanes, load, picks, store};
+use crate::cpu::simd::lane::{Lane, Vector, lanes, load, picks, splat, store, store_some};
 use fearless_simd::prelude::*;
 
 /// The pixels of a block.
 const BLOCK: usize = 8;
 
+type Mask<S, W> = <Vector<S, W> as SimdBase<S>>::Mask;
 type Block<W, const CHANNELS: usize> = [[W; BLOCK]; CHANNELS];
 
 #[inline(always)]
@@ -40,32 +41,42 @@ pub fn spread<W: Copy, const CHANNELS: usize>(values: &[W], pixels: usize, place
     }
 }
 
-/// Changes each element, given its pixel's last one and its own entry in `pattern`, which repeats with the pixels.
-/// They have two or four channels.
+/// Changes each vector of `values`, given the last element of each lane's pixel, and which lanes are such
+/// ones. Pixels have two or four channels.
 #[inline(always)]
 pub fn change_by_last<S: Simd, W: Lane>(
     simd: S,
     values: &mut [W],
     channels: usize,
-    pattern: &[W],
-    change: impl Fn(W, W, W) -> W,
+    change: impl Fn(Vector<S, W>, Vector<S, W>, Mask<S, W>) -> Vector<S, W>,
 ) {
     let lanes = lanes::<S, W>();
     let last = |at: usize| at | (channels - 1);
-    let done = if lanes < channels { 0 } else { values.len() / lanes * lanes };
     let picks = picks::<S, W>(simd, &std::array::from_fn(|lane| last(lane) as i32));
-    let entries = load::<S, W, W>(simd, pattern);
-    for places in values[..done].chunks_exact_mut(lanes) {
-        let mut vector = load::<S, W, W>(simd, places);
-        let lasts = vector.swizzle_dyn(picks);
-        for lane in 0..lanes {
-            vector[lane] = change(vector[lane], lasts[lane], entries[lane]);
-        }
-        store::<S, W, W>(vector, places);
+    let is_last = lasts_from::<S, W>(simd, 0, channels);
+    let (whole, rest) = values.split_at_mut(values.len() / lanes * lanes);
+    for at in (0..whole.len() / lanes).map(|index| index * lanes) {
+        let vector = load::<S, W, W>(simd, &whole[at..]);
+        // Two doubles may be only half of a pixel.
+        let changed = if lanes < 4 && lanes < channels {
+            change(vector, splat(simd, whole[last(at)]), lasts_from::<S, W>(simd, at, channels))
+        } else {
+            change(vector, vector.swizzle_dyn(picks), is_last)
+        };
+        store::<S, W, W>(changed, &mut whole[at..]);
     }
-    for at in done..values.len() {
-        values[at] = change(values[at], values[last(at)], pattern[at]);
+    if !rest.is_empty() {
+        let mut vector = splat(simd, W::default());
+        vector.as_mut_slice()[..rest.len()].copy_from_slice(rest);
+        store_some::<S, W, W>(change(vector, vector.swizzle_dyn(picks), is_last), rest);
     }
+}
+
+/// Which lanes of the vector at element `first` hold a last channel.
+#[inline(always)]
+fn lasts_from<S: Simd, W: Lane>(simd: S, first: usize, channels: usize) -> Mask<S, W> {
+    let of_pixels: u64 = if channels == 4 { 0x8888_8888 } else { 0xaaaa_aaaa };
+    Mask::<S, W>::from_bitmask(simd, of_pixels >> (first % 4))
 }
 
 /// Makes pixels of three values and their weight, of which `weights` has a copy for each.

@@ -6,10 +6,10 @@
 use super::channels::{change_by_last, join_weight};
 use super::srgb::{decode, encode, encode_roughly};
 use crate::array::Element;
-use crate::cpu::simd::lane::Float;
+use crate::cpu::simd::lane::{Float, Vector, splat};
 use crate::plan::{Alpha, Pixels};
 use crate::real::Real;
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 use std::hint::select_unpredictable as select;
 use std::ops::{Deref, DerefMut};
 
@@ -89,11 +89,21 @@ impl<'a, R: Float> Colour<'a, R> {
 
     /// Changes each of `values`, given the alpha that weights it: from 0 to 1, and 1 for alpha itself.
     #[inline(always)]
-    fn change_by_alpha<S: Simd>(&self, simd: S, values: &mut [R], change: impl Fn(R, R) -> R) {
+    fn change_by_alpha<S: Simd>(
+        &self,
+        simd: S,
+        values: &mut [R],
+        change: impl Fn(Vector<S, R>, Vector<S, R>) -> Vector<S, R>,
+    ) {
         let one = R::of(1.0);
         let unit = one / self.full_scale;
-        let change = |value, alpha: R, colour| change(value, select(colour == one, alpha * unit, one));
-        change_by_last(simd, values, self.pixels.channels, &self.is_colour, change);
+        change_by_last(
+            simd,
+            values,
+            self.pixels.channels,
+            #[inline(always)]
+            |values, alphas, is_alpha| change(values, is_alpha.select(splat(simd, one), alphas * unit)),
+        );
     }
 
     /// Turns input `values` into working values in place, or, if the format is paired, into `paired`.
@@ -124,7 +134,12 @@ impl<'a, R: Float> Colour<'a, R> {
         }
         if !pixels.is_paired() {
             if pixels.alpha == Alpha::Straight {
-                self.change_by_alpha(simd, values, |value, alpha| value * alpha);
+                self.change_by_alpha(
+                    simd,
+                    values,
+                    #[inline(always)]
+                    |values, alphas| values * alphas,
+                );
             }
             return;
         }
@@ -169,13 +184,16 @@ impl<'a, R: Float> Colour<'a, R> {
         if self.pixels.alpha != Alpha::Straight {
             return;
         }
-        if self.pixels.is_paired() {
-            self.change_by_alpha(simd, values, |value, alpha| select(is_faint(alpha), zero, value));
-        } else {
-            self.change_by_alpha(simd, values, |value, alpha| {
-                select(is_faint(alpha), zero, value.finite_quotient(alpha))
-            });
-        }
+        let is_divided = self.pixels.is_paired();
+        self.change_by_alpha(
+            simd,
+            values,
+            #[inline(always)]
+            |values, alphas| {
+                let colours = if is_divided { values } else { R::divide::<S>(values, alphas) };
+                alphas.abs().simd_lt(R::of(FAINTEST_WEIGHT)).select(splat(simd, zero), colours)
+            },
+        );
     }
 
     /// Moves from `inputs` to the divided `values` by `shares`, into `results`. An input of NaN takes no part.

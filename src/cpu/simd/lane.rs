@@ -51,18 +51,32 @@ pub trait Lane: Sample<Self> + SimdElement {
         value: Self::Vector<S>,
         weight: Self::Vector<S>,
     ) -> Self::Vector<S>;
+    /// [`Real::finite_quotient`] of each lane. Only floats are ever divided.
+    fn divide<S: Simd>(sums: Self::Vector<S>, weights: Self::Vector<S>) -> Self::Vector<S>;
 }
 
 pub trait Float: Lane + Real + fearless_simd::SimdFloatElement {
     type Eight<S: Simd>: SimdFloat<S, Element = Self>;
+
+    fn roots<S: Simd>(squares: Self::Vector<S>) -> Self::Vector<S>;
 }
 
 impl Float for f32 {
     type Eight<S: Simd> = fearless_simd::f32x8<S>;
+
+    #[inline(always)]
+    fn roots<S: Simd>(squares: S::f32s) -> S::f32s {
+        squares.sqrt()
+    }
 }
 
 impl Float for f64 {
     type Eight<S: Simd> = fearless_simd::f64x8<S>;
+
+    #[inline(always)]
+    fn roots<S: Simd>(squares: S::f64s) -> S::f64s {
+        squares.sqrt()
+    }
 }
 
 /// [`Lane::FUSED`] of the lane type that works in `precision`.
@@ -89,13 +103,13 @@ pub fn splat<S: Simd, W: Lane>(simd: S, value: W) -> Vector<S, W> {
     <Vector<S, W> as SimdBase<S>>::splat(simd, value)
 }
 
-/// [`Real::finite_quotient`] of each lane. Only floats are ever divided.
+/// [`Real::clip`] of each lane.
 #[inline(always)]
-pub fn divide<S: Simd, W: Lane>(mut sums: Vector<S, W>, divisors: Vector<S, W>) -> Vector<S, W> {
-    for (sum, divisor) in sums.as_mut_slice().iter_mut().zip(divisors.as_slice()) {
-        *sum = W::from_real(sum.to_real().finite_quotient(divisor.to_real()));
-    }
-    sums
+pub fn clip<S: Simd, W: Lane>(values: Vector<S, W>, low: W, high: W) -> Vector<S, W> {
+    let low = splat(values.token(), low);
+    let high = splat(values.token(), high);
+    let raised = values.simd_lt(low).select(low, values);
+    raised.simd_gt(high).select(high, raised)
 }
 
 /// For each byte of a vector, the byte that a swizzle takes it from.
@@ -224,6 +238,10 @@ impl Lane for i16 {
     #[inline(always)]
     fn add_product<S: Simd>(sum: S::i16s, value: S::i16s, weight: S::i16s) -> S::i16s {
         sum + multiply_q15::<S>(value, weight)
+    }
+
+    fn divide<S: Simd>(_: S::i16s, _: S::i16s) -> S::i16s {
+        unreachable!("fixed point has its weights scaled beforehand")
     }
 }
 
@@ -357,6 +375,13 @@ macro_rules! float_lane {
             #[inline(always)]
             fn add_product<S: Simd>(sum: S::$vector, value: S::$vector, weight: S::$vector) -> S::$vector {
                 value.mul_add(weight, sum)
+            }
+
+            #[inline(always)]
+            fn divide<S: Simd>(sums: S::$vector, weights: S::$vector) -> S::$vector {
+                let quotients = sums / weights;
+                let finite = clip::<S, Self>(quotients, -Self::MAX, Self::MAX);
+                sums.abs().simd_le(Self::MAX).select(finite, quotients)
             }
         }
 

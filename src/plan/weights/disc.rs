@@ -3,7 +3,6 @@
 use super::deviation::{Arithmetic, Deviation, FIXED_ONE, FIXED_ROUNDING};
 use crate::array::Element;
 use crate::error::afford;
-use crate::real::Real;
 use std::ops::Range;
 
 /// A *window* is the sum of a run of pixels that is centred on one of the disc's axes. Weights fall from the
@@ -132,15 +131,4 @@ pub struct Scales {
 pub struct Focus {
     pub centre: [f64; 2],
     pub matrix: [[f64; 2]; 2],
-}
-
-impl Focus {
-    #[inline(always)]
-    pub fn scale<R: Real>(&self, y: R, x: R) -> R {
-        let dy = y - R::of(self.centre[0]);
-        let dx = x - R::of(self.centre[1]);
-        let [a, b] = [0, 1].map(|row| R::of(self.matrix[row][0]) * dy + R::of(self.matrix[row][1]) * dx);
-        let t = ((a * a + b * b).sqrt() - R::of(0.5)).clip(R::of(0.0), R::of(1.0));
-        t * t * (R::of(3.0) - t - t)
-    }
 }

@@ -3,9 +3,9 @@
 use super::strip::{GROUP, halo_groups, load_group};
 use crate::array::{Buffer, View};
 use crate::cpu::plane::pictures::Pictures;
-use crate::cpu::simd::lane::{Float, MOST_LANES, lanes, splat, store};
+use crate::cpu::simd::lane::{Float, MOST_LANES, Vector, clip, lanes, splat, store};
 use crate::error::Result;
-use crate::plan::Disc;
+use crate::plan::{Disc, Focus};
 use fearless_simd::prelude::*;
 
 pub struct Radii<W> {
@@ -59,9 +59,7 @@ impl<W: Float> Radii<W> {
                 let given = &map.elements::<f32>()[row as usize..];
                 (0..lanes).for_each(|lane| radii[lane] = W::of(given[columns[lane]].into()));
             } else if let Some(focus) = focus {
-                for (radius, &x) in radii.as_mut_slice().iter_mut().zip(xs.as_slice()) {
-                    *radius *= focus.scale(W::of(y as isize as f64), x);
-                }
+                radii *= scales::<S, W>(&focus, W::of(y as isize as f64), xs);
             }
             store::<S, W, W>(radii.min(largest), values);
         }
@@ -89,4 +87,15 @@ impl<W: Float> Radii<W> {
             *bounds = [least, most];
         }
     }
+}
+
+/// What `focus` makes of the radius at some `xs` of a row.
+#[inline(always)]
+fn scales<S: Simd, W: Float>(focus: &Focus, y: W, xs: Vector<S, W>) -> Vector<S, W> {
+    let dy = y - W::of(focus.centre[0]);
+    let dx = xs - W::of(focus.centre[1]);
+    let a = dx * W::of(focus.matrix[0][1]) + W::of(focus.matrix[0][0]) * dy;
+    let b = dx * W::of(focus.matrix[1][1]) + W::of(focus.matrix[1][0]) * dy;
+    let t = clip::<S, W>(W::roots::<S>(a * a + b * b) - W::of(0.5), W::of(0.0), W::of(1.0));
+    t * t * (splat(xs.token(), W::of(3.0)) - t - t)
 }

@@ -2,7 +2,7 @@
 
 use crate::array::Lines;
 use crate::cpu::plane::pictures::Pictures;
-use crate::cpu::simd::lane::{Lane, Vector, divide, lanes, load, load_at, splat, store, store_some, stretch};
+use crate::cpu::simd::lane::{Lane, Vector, lanes, load, load_at, splat, store, store_some, stretch};
 use crate::cpu::simd::prefetch::prefetch;
 use crate::cpu::simd::unroll;
 use fearless_simd::prelude::*;
@@ -39,7 +39,7 @@ pub fn add_products<S: Simd, W: Lane>(mut sums: Group<S, W>, values: Group<S, W>
 
 #[inline(always)]
 pub fn divided<S: Simd, W: Lane>(mut sums: Group<S, W>, areas: Group<S, W>) -> Group<S, W> {
-    unroll!(row < GROUP => { sums[row] = divide::<S, W>(sums[row], areas[row]); });
+    unroll!(row < GROUP => { sums[row] = W::divide::<S>(sums[row], areas[row]); });
     sums
 }
 

@@ -2,7 +2,7 @@
 
 use super::strip::{GROUP, Group, Strip, halo_groups, load_group};
 use crate::array::Buffer;
-use crate::cpu::simd::lane::{Float, Vector, divide, lanes, load_at, splat};
+use crate::cpu::simd::lane::{Float, Vector, lanes, load_at, splat};
 use crate::cpu::simd::unroll;
 use crate::error::{Result, afford};
 use crate::plan::{Disc, WindowPair};
@@ -85,7 +85,7 @@ impl<'a, W: Float> Varying<'a, W> {
             unroll!(row < GROUP => { sums[row] = pair.add(sums[row], radii[row], upper[row] + lower[row]); });
         }
         let mut means = radii;
-        unroll!(row < GROUP => { means[row] = divide::<S, W>(sums[row][0], sums[row][1]); });
+        unroll!(row < GROUP => { means[row] = W::divide::<S>(sums[row][0], sums[row][1]); });
         means
     }
 
@@ -107,7 +107,7 @@ impl<'a, W: Float> Varying<'a, W> {
                     }
                     unroll!(part < 2 => { own_sums[part] = radii.simd_eq(radius).select(sums[part], own_sums[part]); });
                 }
-                divide::<S, W>(own_sums[0], own_sums[1])
+                W::divide::<S>(own_sums[0], own_sums[1])
             },
         )
     }
