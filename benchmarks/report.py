@@ -100,6 +100,8 @@ def machine_page(name: str, tables: Tables) -> list[str]:
     parts += losses or ["Every row meets its target."]
     if "grid" in tables:
         parts += ["## The whole grid", tabulate(tables["grid"].rows, errors=True)]
+    if "tensors" in tables:
+        parts += ["## All the tensors", tabulate(tables["tensors"].rows, beside="conv2d")]
     return parts
 
 
@@ -142,7 +144,9 @@ def lost_rows(suite: str, rows: list[Result]) -> list[str]:
     ]
 
 
-def tabulate(rows: list[Result], errors: bool = False) -> str:
+def tabulate(rows: list[Result], errors: bool = False, beside: str = "") -> str:
+    """`beside` names a further contender to show."""
+
     def line(row: Result) -> list[str]:
         rival = row.fastest_rival
         return [
@@ -152,11 +156,12 @@ def tabulate(rows: list[Result], errors: bool = False) -> str:
             figure(row.floor) if row.floor else "",
             f"{rival} {value(row, rival)}" if rival else "",
             f"{figure(row.ratio)}x" if row.ratio else "",
+            value(row, beside),
             error(row) if errors else "",
             verdict(row),
         ]
 
-    columns = ["row", "gblur", "gpu", "floor", "fastest peer", "ratio", "error", "target"]
+    columns = ["row", "gblur", "gpu", "floor", "fastest peer", "ratio", beside, "error", "target"]
     return markdown(columns, [line(row) for row in rows])
 
 
@@ -176,6 +181,8 @@ def error(row: Result) -> str:
 def verdict(row: Result) -> str:
     if row.misses:
         return f"**{', '.join(row.misses)}**"
+    if not (row.target or row.limit):
+        return "none"
     return "at the floor" if row.shortfall > 1 else "met"
 
 

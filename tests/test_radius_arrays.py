@@ -142,3 +142,14 @@ def test_an_empty_batch():
 def test_refusals(radius, options, error, message):
     with pytest.raises(error, match=message):
         gblur.blur(noise((8, 9)), radius, **options)
+
+
+@pytest.mark.parametrize(("sample", "dtype"), [((224, 224, 3), "u1"), ((3, 224, 224), "f4")])
+def test_a_batch_on_the_gpu_is_one_submission(gpu, sample, dtype):
+    # A software adapter is given far less work at a time.
+    count = 256 if gblur.devices()[1].kind == "gpu" else 4
+    batch = gblur.upload(np.ones((count, *sample), dtype))
+    before = gblur._native.gpu_submissions()
+    result = gblur.blur(batch, per_sample(np.linspace(0.1, 2, count)))
+    assert gblur._native.gpu_submissions() == before + 1
+    np.testing.assert_allclose(result, 1, rtol=1e-6)

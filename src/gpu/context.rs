@@ -72,6 +72,11 @@ impl Gpu {
         self.device().destroy()
     }
 
+    /// How many there have been.
+    pub fn submissions(&self) -> u64 {
+        self.queue.count()
+    }
+
     /// The bytes in buffers that are in use or kept.
     pub fn allocated_bytes(&self) -> usize {
         self.buffers.allocated_bytes()

@@ -74,6 +74,10 @@ impl Queue {
         unfinished.map_or(Ok(()), |oldest| self.wait(&oldest, watch, fraction))
     }
 
+    pub fn count(&self) -> u64 {
+        self.latest().front().map_or(0, |newest| newest.number)
+    }
+
     fn depth(&self) -> usize {
         if self.device.adapter().class == Class::Software { SOFTWARE_DEPTH } else { DEPTH }
     }

@@ -79,6 +79,11 @@ pub fn lose_device(py: Python) -> PyResult<()> {
 }
 
 #[pyfunction]
+pub fn gpu_submissions(py: Python) -> PyResult<u64> {
+    detached(py, None, |_| Ok(Request::Gpu.adapter()?.gpu()?.submissions()))
+}
+
+#[pyfunction]
 pub fn gpu_memory(py: Python) -> PyResult<usize> {
     detached(py, None, |_| Ok(Request::Gpu.adapter()?.gpu()?.allocated_bytes()))
 }

@@ -77,8 +77,8 @@ mod _native {
     use super::engine::last_engine;
     #[pymodule_export]
     use super::hooks::{
-        cpu_work, force_route, force_schedule, force_simd, gpu_memory, limit_gpu, lose_device, prefer_gpu,
-        simd_levels,
+        cpu_work, force_route, force_schedule, force_simd, gpu_memory, gpu_submissions, limit_gpu,
+        lose_device, prefer_gpu, simd_levels,
     };
     #[pymodule_export]
     use super::plan::PyPlan;
