@@ -1,5 +1,6 @@
 """How an array lies in memory does not change a bit of its blur."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -44,13 +45,14 @@ def test_every_order_of_axes(engine, shape, dtype):
 @pytest.mark.parametrize("channels", [1, 2, 3, 4, 5])
 def test_views_that_are_flipped_turned_or_thinned(cpu, dtype, channels):
     whole = noise((41, 150, channels), dtype.lstrip(">")).astype(dtype)
+    blur = functools.partial(cpu.blur, axes=(0, 1))
     steps = [slice(None, None, step) for step in (1, -1, 2, -3)]
     for key in itertools.product(steps[:2], steps, [*steps[:3], slice(3)]):
         for order in [(0, 1, 2), (1, 0, 2)]:
             image = whole[key].transpose(order)
-            assert_same_bits(cpu.blur(image, 1), cpu.blur(image.copy(), 1))
+            assert_same_bits(blur(image, 1), blur(image.copy(), 1))
             out = np.zeros_like(whole)
-            cpu.blur(image.copy(), 0, out=out[key].transpose(order))
+            blur(image.copy(), 0, out=out[key].transpose(order))
             expected = np.zeros_like(whole)
             expected[key] = whole[key]
             np.testing.assert_array_equal(out, expected)
