@@ -96,9 +96,10 @@ impl CostModel for CpuCost {
         let threads = count.ceil().min(self.threads as f64);
         let shared =
             count * (computing / threads.powf(THREAD_EFFICIENCY) + moving / threads.min(MEMORY_THREADS));
-        // Threads start late, and finish up to a tile apart.
+        // Threads start late, and finish up to a tile apart: on average, the last this share of one after the rest.
+        let straggling = (1.0 - 1.0 / threads) / 2.0;
         let waking = WAKING_A_THREAD * (1.0 + threads.log2());
-        let uneven = if threads > 1.0 { waking + (computing + moving) / 2.0 } else { 0.0 };
+        let uneven = if threads > 1.0 { waking + (computing + moving) * straggling } else { 0.0 };
         let oversize = (largest / MOST_BYTES).max(computing / LONGEST_TILE).max(1.0);
         (shared + uneven) * oversize.sqrt()
     }
