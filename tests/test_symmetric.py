@@ -26,8 +26,8 @@ def test_every_length(engine, dtype, taps):
 @pytest.mark.parametrize("channels", [1, 2, 5, 15, 16, 17, 31])
 @pytest.mark.parametrize("dtype", ["u1", "f4"])
 def test_every_step_along_a_line(engine, dtype, channels):
-    for radius in (1, 2):
-        engine.check(noise((19, 300 // channels + 20, channels), dtype), radius, axes=(0, 1))
+    for radius in (1, 2, 3.2, 5.5):
+        engine.check(noise((19, 300 // channels + 140, channels), dtype), radius, axes=(0, 1))
 
 
 @pytest.mark.parametrize("shape", [(1, 70), (5, 70), (9, 70), (70, 5), (5,), (700,)], ids=str)

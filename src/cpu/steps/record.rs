@@ -127,7 +127,7 @@ impl<'a> Recorder<'a> {
             return false;
         }
         let sizes = self.router.sizes(across, reader, across.axis + 1);
-        let source = Source { len: across.source_len, pitch: 0 };
+        let source = Source { len: across.source_len, pitch: 0, element: plan.precision };
         self.router.route(across, sizes, reader[across.axis], source) == Route::Shifted
     }
 

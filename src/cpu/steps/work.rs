@@ -26,11 +26,16 @@ pub struct Source {
     pub len: usize,
     /// In bytes.
     pub pitch: usize,
+    pub element: Element,
 }
 
 impl Source {
     pub fn of(layout: &Layout, axis: usize) -> Self {
-        Self { len: layout.region[axis].len, pitch: layout.strides[axis].unsigned_abs() }
+        Self {
+            len: layout.region[axis].len,
+            pitch: layout.strides[axis].unsigned_abs(),
+            element: layout.element,
+        }
     }
 }
 
@@ -64,6 +69,8 @@ pub fn tally(plan: &Plan, step: &Step, vector_bytes: usize, work: &mut impl Tall
             let down_sizes =
                 Sizes { lines: sizes.lines / rows, outputs: rows, run: columns * sizes.run, ..sizes };
             along(route, down, down_sizes, Source::of(source, down.axis), plan.precision, work);
+            // It sets up two passes.
+            work.add(Rate::Step, 1.0);
             shifted(&across.taps, vectors, work);
             work.add(Rate::Output, vectors);
             work.add(Rate::Line, (sizes.lines * strips) as f64);
@@ -158,6 +165,10 @@ fn along(
             in_rows(taps, precision, sweep, row_vectors, sizes.outputs, extent, work);
             let sharing = if taps.form == Form::Dense { sweep } else { 1 };
             let rows_in_use = if taps.form == Form::Resample { 0 } else { taps.offsets.len() + sharing - 1 };
+            if taps.weights.pairs.is_some() && source.element != precision {
+                // Each sweep converts and halves all the rows that it reads, in some three instructions.
+                work.add(Rate::Copied, 3.0 * row_vectors * outputs * rows_in_use as f64 / sharing as f64);
+            }
             for (period, rate) in CACHE_PERIODS {
                 let spacing = (1 << (source.pitch | period).trailing_zeros()).max(CACHE_LINE);
                 if rows_in_use > WAYS * period / spacing {

@@ -7,6 +7,7 @@ mod blocks;
 mod factored;
 mod nested;
 mod pairs_along;
+mod pairs_apart;
 mod pairs_down;
 mod row;
 mod running;

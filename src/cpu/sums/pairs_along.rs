@@ -1,6 +1,7 @@
 //! Sums the [pairs](crate::plan::Weights::pairs) of a symmetric kernel along a padded line.
 
 use super::blocks::{BLOCK, has_blocks};
+use super::pairs_apart::sum_pairs_apart;
 use super::source::{Column, SourceRows};
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
 use crate::cpu::simd::slide::{SLIDE_UNIT, has_slides, slide};
@@ -20,7 +21,7 @@ pub fn sum_pairs_along<S: Simd, W: Lane, O: Sample<W>>(
     let lanes = lanes::<S, W>();
     let width = target.len();
     let halves = halves.rows(0, 2 * weights.len() - 1);
-    let mut done = 0;
+    let mut done = sum_pairs_apart(simd, weights, run, halves, target);
     // As in `sum_taps`, the last group may overlap the one before.
     macro_rules! groups_of {
         ($vectors:literal, while more than $left:literal) => {
@@ -58,6 +59,12 @@ impl<S: Simd, W: Lane, const N: usize> Group<'_, S, W, N> {
     fn sum(self) -> [Vector<S, W>; N] {
         let count = self.weights.len();
         let zeros = [splat(self.simd, W::default()); N];
+        // A short loop of known length spares the counting. With slides it would run out of registers.
+        match count {
+            4 if N == 8 && !has_slides::<S, W>() => return self.add(zeros, 0..4),
+            5 if N == 8 && !has_slides::<S, W>() => return self.add(zeros, 0..5),
+            _ => {}
+        }
         let mut totals = zeros;
         if has_blocks::<W>(count) {
             for first in (0..count).step_by(BLOCK) {
@@ -70,19 +77,28 @@ impl<S: Simd, W: Lane, const N: usize> Group<'_, S, W, N> {
         totals
     }
 
-    /// Adds every [`Self::STRIDE`]th of some `pairs`. Loads are the bottleneck, so the left taps slide.
+    /// Adds every [`Self::STRIDE`]th of some `pairs`. Loads are the bottleneck, so the left taps slide if they can.
     #[inline(always)]
     fn add(self, mut sums: [Vector<S, W>; N], pairs: Range<usize>) -> [Vector<S, W>; N] {
         let centre = self.weights.len() - 1;
         let lanes = lanes::<S, W>();
+        if !has_slides::<S, W>() {
+            for (pair, &weight) in pairs.clone().zip(&self.weights[pairs]) {
+                let [left, right] = [self.taps.row(pair), self.taps.row(2 * centre - pair)];
+                let weight = splat(self.simd, weight);
+                unroll!(index < N => {
+                    let [left, right] = [&left[index * lanes..], &right[index * lanes..]];
+                    let mean = load::<S, W, W>(self.simd, left) + load::<S, W, W>(self.simd, right);
+                    sums[index] = W::add_product(sums[index], mean, weight);
+                });
+            }
+            return sums;
+        }
         let step = Self::STRIDE * self.run;
         let mut pair = pairs.start;
         let mut left = self.vectors(pair);
         loop {
             let weight = splat(self.simd, self.weights[pair]);
-            if !has_slides::<S, W>() {
-                left = self.vectors(pair);
-            }
             if pair == centre {
                 unroll!(index < N => { sums[index] = W::add_product(sums[index], left[index] + left[index], weight); });
                 return sums;
@@ -93,7 +109,7 @@ impl<S: Simd, W: Lane, const N: usize> Group<'_, S, W, N> {
             if pair >= pairs.end {
                 return sums;
             }
-            if has_slides::<S, W>() && step <= lanes {
+            if step <= lanes {
                 unroll!(index < N - 1 => {
                     left[index] = slide::<S, W>(left[index], left[(index + 1) % N], step * size_of::<W>());
                 });

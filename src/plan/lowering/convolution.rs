@@ -18,7 +18,7 @@ use std::iter::repeat_n;
 const FIXED_TAP_ERROR: f64 = 1.5 * FIXED_ROUNDING;
 const ENLARGING_ERROR: f64 = 0.025;
 /// A longer Gaussian is quicker through a spline, which needs floats.
-const MOST_FIXED_TAPS: usize = 53;
+const MOST_FIXED_TAPS: usize = 47;
 /// In 8-bit levels: what dropping tails may always use. It takes a Gaussian from 4 deviations to 3.9.
 const LEAST_TRIMMING: f64 = 0.016;
 /// Of the error that floats leave over, the share for kernels. The rest is for resampling.
