@@ -1,11 +1,9 @@
 //! Runs Rust with the GIL released, answering Ctrl-C and turning every failure into an exception.
 
-use crate::device::Request;
 use crate::error::{Error, Result, catch_panic};
 use crate::watch::Watch;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
 pyo3::create_exception!(
     gblur,
@@ -43,16 +41,7 @@ pub fn detached<T: Send>(
     })
 }
 
-/// `"auto"`, `"cpu"`, `"gpu"` or the number of an adapter.
-impl<'py> FromPyObject<'_, 'py> for Request {
-    type Error = PyErr;
-
-    fn extract(device: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let Ok(name) = device.cast::<PyString>() else { return Ok(Self::Adapter(device.extract()?)) };
-        choose(name.to_str()?, &[("auto", Self::Auto), ("cpu", Self::Cpu), ("gpu", Self::Gpu)])
-    }
-}
-
+/// The value that `options` lists under `name`.
 pub fn choose<T: Copy>(name: &str, options: &[(&str, T)]) -> PyResult<T> {
     let found = options.iter().find(|(known, _)| *known == name);
     found.map(|&(_, value)| value).ok_or_else(|| PyValueError::new_err(format!("unknown name {name:?}")))

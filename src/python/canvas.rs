@@ -1,100 +1,18 @@
-//! Describes an image, and makes the plan for each kind of request.
+//! An image as Python describes it, with a method for each recipe.
 
-use super::arrays::{Array, element, view};
+use super::arguments::{ALPHAS, BORDERS, FILTERS, Kernel, MapForm, PerAxis, read_map, read_nodata};
+use super::arrays::{Array, element};
 use super::call::choose;
 use super::plan::PyPlan;
 use crate::array::Dims;
 use crate::plan::recipes::{self, Blur, Kernels, Radius, Shape};
-use crate::plan::{Alpha, Border, Canvas, Filter, Graph, Map, Nodata, Pixels};
-use crate::task::Task;
-use numpy::{PyArrayDescr, PyUntypedArrayMethods};
+use crate::plan::{Alpha, Canvas, Pixels};
+use numpy::PyArrayDescr;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyFloat, PyTuple};
-
-const BORDERS: &[(&str, Border)] = &[
-    ("reflect", Border::Reflect),
-    ("mirror", Border::Mirror),
-    ("nearest", Border::Nearest),
-    ("wrap", Border::Wrap),
-    ("constant", Border::Constant),
-];
-const FILTERS: &[(&str, Filter)] = &[
-    ("antialias", Filter::Antialias),
-    ("nearest", Filter::Nearest),
-    ("bilinear", Filter::Bilinear),
-    ("bicubic", Filter::Bicubic),
-    ("quilez", Filter::Quilez),
-    ("trilinear", Filter::Trilinear),
-    ("anisotropic", Filter::Anisotropic),
-];
-const ALPHAS: &[(&str, Alpha)] =
-    &[("none", Alpha::None), ("straight", Alpha::Straight), ("opaque", Alpha::Opaque)];
-
-#[derive(FromPyObject)]
-enum Kernel {
-    Named(PyBackedStr),
-    Weights(Vec<f64>),
-    /// Whether the lists are the two factors of the kernel, and not its rows.
-    Plane(bool, Vec<Vec<f64>>),
-}
-
-/// A number, or a dense float64 array with the image's dimensions.
-impl<'py> FromPyObject<'_, 'py> for Radius {
-    type Error = PyErr;
-
-    fn extract(radius: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        if let Ok(number) = radius.cast::<PyFloat>() {
-            return Ok(Self::One(number.value()));
-        }
-        let array: Array = radius.extract()?;
-        Ok(Self::ByLine {
-            shape: array.shape().into(),
-            values: bytemuck::pod_collect_to_vec(view(&array)?.bytes),
-        })
-    }
-}
-
-/// A map's shape and type.
-type MapForm<'py> = (PerAxis<usize>, Bound<'py, PyArrayDescr>);
-
-fn read_map((shape, dtype): MapForm) -> PyResult<Map> {
-    Ok(Map { element: element(&dtype)?, shape: shape.0 })
-}
-
-/// `array` holds one element of the image's type.
-fn read_nodata(array: &Array) -> PyResult<Nodata> {
-    let bytes = view(array)?.bytes;
-    let mut padded = [0; 8];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    Ok(Nodata { value: array.call_method0("item")?.extract()?, bits: u64::from_ne_bytes(padded) })
-}
-
-/// One value for each axis, from a tuple.
-struct PerAxis<T>(Dims<T>);
-
-impl<'py, T: FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for PerAxis<T> {
-    type Error = PyErr;
-
-    fn extract(values: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let tuple = values.cast::<PyTuple>()?;
-        tuple
-            .iter_borrowed()
-            .map(|value| value.extract().map_err(Into::into))
-            .collect::<PyResult<_>>()
-            .map(Self)
-    }
-}
 
 #[pyclass(frozen, name = "Canvas")]
 pub struct PyCanvas(Canvas);
-
-impl From<Graph> for PyPlan {
-    fn from(graph: Graph) -> Self {
-        Self(Task::new(graph))
-    }
-}
 
 #[pymethods]
 impl PyCanvas {

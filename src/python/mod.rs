@@ -1,5 +1,6 @@
 //! `gblur._native`, the only Rust that knows Python. The Python package has checked the arguments.
 
+mod arguments;
 mod arrays;
 mod call;
 mod canvas;

@@ -9,6 +9,7 @@ use crate::array::View;
 use crate::cover::{check_shares, paste, patches, run_covered};
 use crate::device::{Request, choose};
 use crate::gpu::cuda;
+use crate::plan::Graph;
 use crate::run::{Sources, run};
 use crate::task::{Prepared, Task};
 use numpy::PyArrayDescr;
@@ -18,8 +19,18 @@ use pyo3::prelude::*;
 #[pyclass(frozen, name = "Plan")]
 pub struct PyPlan(pub Task);
 
+impl From<Graph> for PyPlan {
+    fn from(graph: Graph) -> Self {
+        Self(Task::new(graph))
+    }
+}
+
 fn views<'a>(arrays: &'a [Array]) -> PyResult<Vec<View<'a>>> {
     arrays.iter().map(view).collect()
+}
+
+fn image_and_others<'a, 'py>(arrays: &'a [Array<'py>]) -> PyResult<(&'a Array<'py>, &'a [Array<'py>])> {
+    arrays.split_first().ok_or_else(|| PyValueError::new_err("there is no image"))
 }
 
 impl PyPlan {
@@ -54,8 +65,7 @@ impl PyPlan {
         device: Request,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<()> {
-        let (image, others) =
-            arrays.split_first().ok_or_else(|| PyValueError::new_err("there is no image"))?;
+        let (image, others) = image_and_others(&arrays)?;
         self.fill(py, image, others, &out, device, progress.as_ref())
     }
 
@@ -69,8 +79,7 @@ impl PyPlan {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         let canvas = &self.0.graph.canvas;
-        let (image, others) =
-            arrays.split_first().ok_or_else(|| PyValueError::new_err("there is no image"))?;
+        let (image, others) = image_and_others(&arrays)?;
         let (patches, on_gpu) = {
             let sources = Sources { image: Some(view(image)?), others: views(others)? };
             detached(py, progress.as_ref(), |watch| patches(&self.0, device, &sources, watch))?
