@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use bytemuck::Pod;
 use std::cell::RefCell;
 
-/// A cache line: buffers start on one, and have one to spare for vector reads past their last element.
-const LINE: usize = 64;
+/// In bytes.
+pub const CACHE_LINE: usize = 64;
 /// A calling thread holds whole stages between passes; a helper, only tiles.
 const SPARE_BYTES: usize = 96 << 20;
 const HELPER_SPARE_BYTES: usize = 12 << 20;
@@ -20,7 +20,8 @@ thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Bytes of unspecified content.
+/// Bytes of unspecified content. They start on a cache line, and have one to spare for vector reads past the
+/// last element.
 pub struct Buffer {
     storage: Vec<u8>,
     start: usize,
@@ -29,8 +30,8 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new<T>(count: usize) -> Result<Self> {
-        let len = (count * size_of::<T>()).next_multiple_of(LINE) + LINE;
-        let needed = len + LINE;
+        let len = (count * size_of::<T>()).next_multiple_of(CACHE_LINE) + CACHE_LINE;
+        let needed = len + CACHE_LINE;
         // The newest buffer that fits is the likeliest to be in the cache.
         let spare = SPARE.with_borrow_mut(|spare| {
             let found = spare.iter().rposition(|storage| (needed..=4 * needed).contains(&storage.len()));
@@ -38,7 +39,7 @@ impl Buffer {
         });
         let fresh = || bytemuck::try_zeroed_vec(needed + needed / 8).map_err(|()| Error::Memory(needed));
         let storage = spare.map_or_else(fresh, Ok)?;
-        Ok(Self { start: storage.as_ptr().align_offset(LINE), storage, len })
+        Ok(Self { start: storage.as_ptr().align_offset(CACHE_LINE), storage, len })
     }
 
     pub fn elements<T: Pod>(&self) -> &[T] {

@@ -7,7 +7,7 @@ mod layout;
 mod region;
 mod view;
 
-pub use buffer::{Buffer, Image};
+pub use buffer::{Buffer, CACHE_LINE, Image};
 pub use copy::{copy, copy_threaded};
 pub use element::Element;
 pub use layout::{LONG_RUN, Layout};

@@ -3,11 +3,8 @@
 use super::interleave::interleaver;
 use super::swizzle::Swizzle;
 use super::transpose::{BAND, transposer};
-use crate::array::{self, Dims, Lines, View, ViewMut};
+use crate::array::{self, Dims, View, ViewMut};
 use fearless_simd::Simd;
-
-/// Fills the target's lines from the source's lines, which start at the given bytes.
-pub type Loop<S> = fn(S, &View, &[usize], Lines<u8>);
 
 /// As [`array::copy`].
 #[inline(never)]

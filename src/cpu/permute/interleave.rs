@@ -1,6 +1,6 @@
 //! Joins a few planes into the channels of a picture.
 
-use super::copy::Loop;
+use super::Loop;
 use crate::array::{Lines, View};
 use crate::cpu::simd::unroll;
 use fearless_simd::Simd;

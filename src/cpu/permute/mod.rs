@@ -6,3 +6,8 @@ mod swizzle;
 mod transpose;
 
 pub use copy::copy;
+
+use crate::array::{Lines, View};
+
+/// Fills the target's lines from the source's lines, which start at the given bytes.
+type Loop<S> = fn(S, &View, &[usize], Lines<u8>);

@@ -1,7 +1,7 @@
 //! Transposes matrices of *units*: the bytes that lie together in both arrays, such as an element or a pixel.
 
-use super::copy::Loop;
-use crate::array::{Lines, View};
+use super::Loop;
+use crate::array::{CACHE_LINE, Lines, View};
 use crate::cpu::simd::each_lane;
 use crate::cpu::simd::lane::vector_starts;
 use crate::cpu::simd::prefetch::prefetch;
@@ -15,7 +15,6 @@ const VECTOR: usize = 16;
 pub const BAND: usize = 16;
 /// How many source lines ahead to ask for.
 const LINES_AHEAD: usize = 2 * BAND;
-const CACHE_LINE: usize = 64;
 
 /// For units of so many bytes.
 pub fn transposer<S: Simd>(unit: usize) -> Option<Loop<S>> {
