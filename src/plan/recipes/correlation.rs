@@ -1,6 +1,6 @@
 //! Weights that the caller lists, and plain means, for `gblur.ndimage`.
 
-use super::derivatives::combine;
+use super::terms::combine;
 use crate::plan::graph::{Graph, Neighbourhood, Operation, Promise, Repeated};
 use crate::plan::image::Canvas;
 use crate::plan::weights::Profile;

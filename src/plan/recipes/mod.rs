@@ -8,6 +8,7 @@ mod motion;
 mod picture;
 mod pyramid;
 mod reduce;
+mod terms;
 
 pub use blur::{Blur, Kernels, Radius, Shape, blur, kawase};
 pub use correlation::{AxisTaps, separable, stencil, uniform};
