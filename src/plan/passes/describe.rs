@@ -2,9 +2,9 @@
 
 use super::nodes::{NodeId, Op, Plan, PointPass};
 use super::plane::PlaneKind;
+use crate::array::Element;
 use crate::plan::image::Alpha;
-use crate::plan::weights::Factoring;
-use crate::plan::weights::Form;
+use crate::plan::weights::{Factoring, Form};
 
 impl Plan {
     /// One line for each pass.
@@ -50,6 +50,9 @@ impl Plan {
                 };
                 let sizes = if from == to { String::new() } else { format!(" from {from} to {to}") };
                 let taps = match &pass.taps.factored {
+                    Some(Factoring::Box(_)) if self.precision == Element::Fixed => {
+                        format!("{} taps in a running sum", pass.taps.width())
+                    }
                     Some(Factoring::Box(_)) => format!("{} taps in nested sums", pass.taps.width()),
                     Some(Factoring::Gaussian(factored)) => {
                         format!("{} taps in blocks of {}", pass.taps.width(), factored.shape.block())
