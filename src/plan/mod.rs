@@ -17,7 +17,7 @@ pub mod schedule;
 mod weights;
 
 pub use graph::{Graph, Promise};
-pub use image::{Alpha, Border, Canvas, Map, Nodata, Pattern, Pixels};
+pub use image::{Alpha, Border, Canvas, Map, Nodata, PATTERN_LEN, Pattern, Pixels};
 pub use lowering::{Abilities, lower};
 pub use passes::{AxisPass, MAX_INPUTS, NodeId, Op, Plan, PlaneKind, PlanePass, PointPass, Reads, Source};
 pub use schedule::{Part, Tile};

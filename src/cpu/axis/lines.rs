@@ -6,7 +6,7 @@ use super::route::{Route, Sizes, even_parts, segment_len};
 use super::shifted::sum_lines;
 use super::shuffle::{ABREAST, Shuffles};
 use super::transpose::{lanes_to_lines, lines_to_lanes};
-use crate::array::{Buffer, Lines, Rows, Span, View, ViewMut};
+use crate::array::{Buffer, LONG_RUN, Lines, Rows, Span, View, ViewMut};
 use crate::cpu::simd::convert::{convert, convert_back};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, splat};
 use crate::cpu::simd::prefetch::{CACHED_BYTES, prefetch};
@@ -15,7 +15,7 @@ use crate::cpu::sums::{
     sum_tall_row,
 };
 use crate::error::{Result, afford};
-use crate::plan::{AxisPass, BATCH_ROWS, Batch, Taps};
+use crate::plan::{AxisPass, BATCH_ROWS, Batch, PATTERN_LEN, Taps};
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 use std::ops::Range;
@@ -26,6 +26,8 @@ const NEAREST_CACHE_BYTES: usize = 24 << 10;
 const PANEL_VECTORS: usize = 8;
 /// Of each source row: enough for memory to stream, while the rows that the next output reads again stay cached.
 const TALL_STRIP_BYTES: usize = 4 << 10;
+/// In elements: what a strip that is cut for the cache's sake keeps at least.
+const NARROWEST_STRIP: usize = 4 * LONG_RUN;
 /// Copying a line costs less than making its ends apart, unless it is this many times as long as they are.
 const INNER_TO_BORDER: usize = 12;
 /// What a route's lists take for each index that it reads.
@@ -61,7 +63,7 @@ struct Pass<'a, S, W, I, O> {
     starts: Vec<usize>,
     stride: isize,
     target: Lines<'a, O>,
-    outside: [W; 8],
+    outside: [W; PATTERN_LEN],
 }
 
 /// Some outputs of every line.
@@ -137,10 +139,10 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         let is_spaced = taps.spacing().is_some();
         // Enlarging reads the same few rows again and again, so a strip of them should stay at hand.
         let bytes_in_use = if taps.ratio() < 1.0 { taps.width() * self.run * size_of::<I>() } else { 0 };
-        let strips = bytes_in_use.div_ceil(NEAREST_CACHE_BYTES).min(self.run / 256);
+        let strips = bytes_in_use.div_ceil(NEAREST_CACHE_BYTES).min(self.run / NARROWEST_STRIP);
         let source = SourceRows::warm(self.elements, 0, &starts).cold(cold_stride, rows_ahead);
         for (line, &start) in self.starts.iter().enumerate() {
-            for strip in even_parts(0..self.run, strips, 64) {
+            for strip in even_parts(0..self.run, strips, LONG_RUN) {
                 let source = source.moved(self.elements, start + strip.start);
                 let rows = self.target.rows(line, places.clone(), strip);
                 let sum = if has_short_rows(taps, rows.width(), lanes::<S, W>()) {
@@ -159,7 +161,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
     fn in_tall_rows(&mut self, Chunk { taps, outputs, places }: Chunk, starts: &[usize]) -> Result<()> {
         let source = SourceRows::warm(self.elements, 0, starts);
         let strips = (self.run * size_of::<I>()).div_ceil(TALL_STRIP_BYTES);
-        for strip in even_parts(0..self.run, strips, 64) {
+        for strip in even_parts(0..self.run, strips, LONG_RUN) {
             let room = strip.len().next_multiple_of(TALL_VECTORS * lanes::<S, W>());
             let mut buffer = Buffer::new::<W>(room)?;
             let totals = &mut buffer.elements_mut::<W>()[..room];
@@ -203,7 +205,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                         }
                     },
                 );
-                (0..width).for_each(|x| panel[held.len * pitch + x] = self.outside[(left + x) % 8]);
+                (0..width).for_each(|x| panel[held.len * pitch + x] = self.outside[(left + x) % PATTERN_LEN]);
                 let rows = self.target.rows(line, places.clone(), left..left + width);
                 apply_taps::<S, W, W, O>(self.simd, taps, outputs.start, source.moved(panel, 0), rows);
             }
@@ -317,7 +319,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
         let (panel, results) = buffer.elements_mut::<W>().split_at_mut((held.len + 1) * pitch);
         let results = &mut results[..outputs.len() * pitch];
         for (channel, vector) in panel[held.len * pitch..].chunks_exact_mut(lanes).enumerate() {
-            vector.fill(self.outside[channel % 8]);
+            vector.fill(self.outside[channel % PATTERN_LEN]);
         }
         let rows = SourceRows::<W>::warm(&[], 0, &starts);
         for (group, lines) in self.starts.chunks(lanes).enumerate() {
@@ -425,7 +427,7 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                             let value =
                                 |tap: usize| match reads.position((taps.offsets[tap] + shift) as usize) {
                                     Some(position) => self.elements[start + position * run + channel].load(),
-                                    None => self.outside[channel % 8],
+                                    None => self.outside[channel % PATTERN_LEN],
                                 };
                             let mut total = zero;
                             for first in row.clone().step_by(BLOCK) {

@@ -101,15 +101,10 @@ pub fn segment_len(taps: &Taps, outputs: usize, lanes: usize) -> usize {
 pub fn even_parts(whole: Range<usize>, count: usize, unit: usize) -> impl Iterator<Item = Range<usize>> {
     let count = count.max(1);
     let len = whole.len();
-    let edge = move |part: usize| {
-        whole.start
-            + if part == count {
-                len
-            } else if part == 0 {
-                0
-            } else {
-                part * len / count / unit * unit
-            }
+    let edge = move |part: usize| match part {
+        _ if part == count => whole.end,
+        0 => whole.start,
+        _ => whole.start + part * len / count / unit * unit,
     };
     (0..count).map(move |part| edge(part)..edge(part + 1))
 }

@@ -14,16 +14,16 @@ pub struct Chunking {
 
 impl Graph {
     /// `None` if the result depends on position, or a reduced image does not divide the axis.
-    pub fn chunking(&self, axis: usize) -> Option<Chunking> {
-        let len = self.canvas.len(axis);
+    pub fn chunking(&self, which: usize) -> Option<Chunking> {
+        let len = self.canvas.len(which);
         let mut alignment = 1;
-        for own_len in self.nodes.iter().map(|node| node.lengths[axis]) {
+        for own_len in self.nodes.iter().map(|node| node.lengths[which]) {
             let pixel_size = len.is_multiple_of(own_len).then_some(len / own_len)?;
             alignment *= pixel_size / gcd(alignment, pixel_size);
         }
         let reach = self.accumulate(|node, inputs: Dims<&f64>| {
             let Some(&input) = node.inputs.first() else { return 0.0 };
-            let own = self.own_reach(&node.operation, axis) * self.pixel_size(input, axis);
+            let own = self.own_reach(&node.operation, which) * self.pixel_size(input, which);
             own + inputs.into_iter().copied().fold(0.0, f64::max)
         });
         let halo = reach.is_finite().then(|| (reach.ceil() as usize).next_multiple_of(alignment))?;
@@ -31,16 +31,16 @@ impl Graph {
     }
 
     /// In pixels of the operation's input. Infinite if it depends on position.
-    fn own_reach(&self, operation: &Operation, axis: usize) -> f64 {
+    fn own_reach(&self, operation: &Operation, which: usize) -> f64 {
         match operation {
             Operation::Convolve(kernels) => {
-                let own = kernels.iter().filter(|kernel| kernel.which == axis);
+                let own = kernels.iter().filter(|kernel| kernel.which == which);
                 own.map(|kernel| (kernel.profile.reach() * kernel.count) as f64).sum()
             }
-            Operation::ConvolveByLine { axes, count } => (axes[axis].reach() * count) as f64,
-            Operation::Resample { which, resampling } if *which == axis => resampling.reach(),
+            Operation::ConvolveByLine { axes, count } => (axes[which].reach() * count) as f64,
+            Operation::Resample { which: resampled, resampling } if *resampled == which => resampling.reach(),
             Operation::Plane(Neighbourhood::Stencil(taps)) => {
-                taps.iter().map(|(shift, _)| shift[axis].abs()).max().unwrap_or(0) as f64
+                taps.iter().map(|(shift, _)| shift[which].abs()).max().unwrap_or(0) as f64
             }
             Operation::Plane(Neighbourhood::Disc { radius, focus: None, has_map: false }) => {
                 Disc::reach_of(*radius) as f64

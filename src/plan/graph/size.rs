@@ -4,7 +4,7 @@ use super::operations::{Graph, Neighbourhood, Operation, Varied};
 use crate::plan::weights::{Profile, Taps, WindowPair};
 
 /// An offset and a float64 weight, in the graph and in a table, and the rounded weight.
-const BYTES_PER_TAP: usize = 36;
+const KEPT_BYTES_PER_TAP: usize = 36;
 /// An empty table with its pass takes as much as this many taps.
 const TAPS_PER_TABLE: usize = 12;
 
@@ -29,10 +29,10 @@ impl Graph {
             Operation::Transposed { table, .. } => table.count(),
             Operation::Plane(Neighbourhood::Stencil(taps)) => taps.len(),
             Operation::Plane(Neighbourhood::Disc { radius, .. }) => {
-                (radius * radius) as usize * size_of::<WindowPair>() / BYTES_PER_TAP
+                (radius * radius) as usize * size_of::<WindowPair>() / KEPT_BYTES_PER_TAP
             }
             _ => 0,
         };
-        BYTES_PER_TAP * self.nodes.iter().map(|node| taps(&node.operation, &node.lengths)).sum::<usize>()
+        KEPT_BYTES_PER_TAP * self.nodes.iter().map(|node| taps(&node.operation, &node.lengths)).sum::<usize>()
     }
 }

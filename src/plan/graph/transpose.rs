@@ -29,16 +29,17 @@ impl Graph {
             Transposer { forward: self, folds, graph: Self::new(canvas, Promise::Gradient), watch };
 
         // What each node's readers hand back to it.
-        let mut shares: Vec<Dims<(Value, f64)>> = vec![Dims::new(); self.nodes.len()];
-        shares[self.nodes.len() - 1].push((Self::INPUT, 1.0));
+        let mut handed_back: Vec<Dims<(Value, f64)>> = vec![Dims::new(); self.nodes.len()];
+        handed_back[self.nodes.len() - 1].push((Self::INPUT, 1.0));
         for (index, node) in self.nodes.iter().enumerate().rev() {
-            let gradient = back.graph.blend(&shares[index]);
+            let gradient = back.graph.blend(&handed_back[index]);
             if let Operation::Blend(weights) = &node.operation {
                 for (&input, &weight) in node.inputs.iter().zip(weights) {
-                    shares[input].push((gradient, weight));
+                    handed_back[input].push((gradient, weight));
                 }
             } else if let Some(&input) = node.inputs.first() {
-                shares[input].push((back.operation(&node.operation, gradient, &self.lengths(input))?, 1.0));
+                handed_back[input]
+                    .push((back.operation(&node.operation, gradient, &self.lengths(input))?, 1.0));
             }
         }
         Ok(back.graph)
@@ -97,12 +98,12 @@ impl Transposer<'_, '_> {
         }
     }
 
-    fn line(&self, which: usize, lengths: &[usize]) -> Line {
-        Line { border: self.forward.canvas.border(which), len: lengths[which] }
+    fn line(&self, which: usize, len: usize) -> Line {
+        Line { border: self.forward.canvas.border(which), len }
     }
 
     fn flip(&mut self, profiles: &[Profile], which: usize, lengths: &[usize]) -> Result<Flipped> {
-        let line = self.line(which, lengths);
+        let line = self.line(which, lengths[which]);
         let reach = profiles.iter().map(Profile::reach).max().unwrap_or(0);
         let is_wide_formula =
             |profile: &Profile| !matches!(profile, Profile::Taps(_)) && profile.count() > MOST_MOVED_TAPS;
@@ -192,7 +193,7 @@ impl Transposer<'_, '_> {
     }
 
     fn stencil(&mut self, taps: &[([isize; 2], f64)], gradient: Value, lengths: &[usize]) -> Value {
-        let lines = [0, 1].map(|which| self.line(which, lengths));
+        let lines = [0, 1].map(|which| self.line(which, lengths[which]));
         let flip = |&(shift, weight): &([isize; 2], f64)| {
             ([0, 1].map(|which| -lines[which].border.fold(shift[which], lines[which].len)), weight)
         };
@@ -237,7 +238,7 @@ impl Transposer<'_, '_> {
 
     /// The transpose of a pass whose input is `len` long.
     fn table(&mut self, gradient: Value, which: usize, forward: Forward, len: usize) -> Value {
-        let line = Line { border: self.forward.canvas.border(which), len };
+        let line = self.line(which, len);
         let table = Transposed { forward, line, outputs: self.graph.lengths(gradient)[which] };
         let value = self.graph.apply(Operation::Transposed { which, table }, &[gradient]);
         self.graph.nodes[value].lengths[which] = len;

@@ -8,4 +8,4 @@ mod pixels;
 pub use border::Border;
 pub use canvas::{Canvas, Line};
 pub use map::Map;
-pub use pixels::{Alpha, Nodata, Pattern, Pixels};
+pub use pixels::{Alpha, Nodata, PATTERN_LEN, Pattern, Pixels};

@@ -3,9 +3,12 @@
 use super::map::Map;
 use crate::array::Element;
 
+/// Four channels, each paired with its weight.
+pub const PATTERN_LEN: usize = 8;
+
 /// A value per element of a working pixel, repeated to fill the array. Such pixels have 1, 2, 4 or 8
 /// elements.
-pub type Pattern = [f64; 8];
+pub type Pattern = [f64; PATTERN_LEN];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alpha {
@@ -101,7 +104,8 @@ impl Pixels {
             (self.omit_nan && value.is_nan()) || self.nodata.is_some_and(|nodata| nodata.value == as_input)
         };
         let pair = |index: usize| {
-            let (given, is_colour) = (values[index % 2], self.is_colour(index));
+            let given = values[index % 2];
+            let is_colour = self.is_colour(index);
             let is_encoded = self.linear_light && is_colour;
             let value = if is_encoded { decode_srgb(given / full_scale) * full_scale } else { given };
             let weight = if self.alpha == Alpha::Straight && is_colour { given / full_scale } else { 1.0 };
