@@ -148,6 +148,17 @@ def test_the_call_runs_with_nothing_imported(options):
     )
 
 
+@pytest.mark.parametrize("name", ["float64", "bfloat16"])
+def test_the_call_takes_a_dtype_of_pytorch(name):
+    torch = pytest.importorskip("torch")
+    dtype = getattr(torch, name)
+    image = torch.from_numpy(noise((20, 30)))
+    screen = Screen(image, 2, variables={}, dtype=dtype)
+    pasted = screen.paste(image=image, dtype=dtype)
+    assert pasted.dtype is dtype
+    assert torch.equal(pasted, gblur.blur(image, 2, dtype=dtype))
+
+
 def test_the_call_uses_the_callers_names():
     image = noise((20, 30))
     weights = np.full(1001, 1 / 1001)

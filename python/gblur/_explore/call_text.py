@@ -11,6 +11,8 @@ import numpy as np
 
 import gblur
 
+from .._describe.options import check_dtype
+
 # A longer sequence is better referred to than spelled out.
 LONGEST_LITERAL = 256
 
@@ -38,7 +40,8 @@ def call_text(image: Any, arguments: Mapping[str, Any], variables: Mapping[str, 
         if isinstance(value, gblur.Device):
             text = f"{package}.devices()[{0 if value.adapter is None else value.adapter + 1}]"
         elif parameter == "dtype" and value is not None:
-            text = repr(str(np.dtype(value)))
+            dtype, is_bfloat16 = check_dtype(value)
+            text = refer_to(value, parameter) if is_bfloat16 else repr(str(dtype))
         else:
             try:
                 text = _literal(value)
