@@ -21,7 +21,7 @@ class Explanation(NamedTuple):
     sigma: tuple[float, ...]
     """For each blurred axis, the whole pipeline's standard deviation in input pixels.
 
-    NaN for weights that sum to 0, and for `gblur.effects`.
+    NaN for weights that sum to 0, and for an effect or a radius array that has no single width.
     """
     axes: tuple[int, ...]
     passes: tuple[str, ...]

@@ -21,7 +21,8 @@ def decode_hdr(
     array([2. , 0.4, 0. ], dtype=float32)
     """
     pixels = np.asarray(as_array(rgba, "rgba"))
-    multiplier, exponent = number("multiplier", multiplier), number("exponent", exponent)
+    multiplier = number("multiplier", multiplier)
+    exponent = number("exponent", exponent)
     if pixels.dtype.kind not in "uif":
         raise refusal(TypeError, "rgba's dtype", "an integer or float type", str(pixels.dtype))
     if pixels.shape[-1:] != (4,):

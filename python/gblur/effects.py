@@ -46,6 +46,8 @@ LARGEST_DISC = _native.LARGEST_DISC
 LONGEST_LINE = 8192
 LARGEST_SCATTER = 4096
 LARGEST_OFFSET = 1024
+WIDEST_FOCUS = 1000
+BRIGHTEST = 1e12
 MOST_KAWASE_PASSES = 256
 MOST_LEVELS = 16
 MOST_SAMPLES = 1024
@@ -117,7 +119,7 @@ def tilt_shift(
     effect = operations.TiltShift(
         _disc_radius(radius),
         _position(center),
-        number("width", width, 0, 1000),
+        number("width", width, 0, WIDEST_FOCUS),
         number("angle", angle),
     )
     return _apply(image, effect, **options)
@@ -137,7 +139,9 @@ def iris(
     >>> bool(gblur.effects.iris(noise, 4)[25, 25] == noise[25, 25])
     True
     """
-    effect = operations.Iris(_disc_radius(radius), _position(center), number("size", size, 0, 1000))
+    effect = operations.Iris(
+        _disc_radius(radius), _position(center), number("size", size, 0, WIDEST_FOCUS)
+    )
     return _apply(image, effect, **options)
 
 
@@ -211,8 +215,8 @@ def bloom(
     if options.get("weights") is not None:
         raise TypeError("bloom adds light, and is no mean that weights could weigh; try where")
     effect = operations.Bloom(
-        number("threshold", threshold, 0, 1e12),
-        number("intensity", intensity, 0, 1e12),
+        number("threshold", threshold, 0, BRIGHTEST),
+        number("intensity", intensity, 0, BRIGHTEST),
         whole("levels", levels, 0, MOST_LEVELS),
     )
     return _apply(image, effect, **options)

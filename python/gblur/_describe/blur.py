@@ -113,13 +113,9 @@ def lengths_of(operation: Operation) -> int | tuple[int, ...] | None:
     return operation.stages.lengths if type(operation) is Blur else None
 
 
-def resizes(operation: Operation) -> bool:
-    return lengths_of(operation) is not None
-
-
 def refuse_shape(operation: Operation, cause: str) -> None:
     """For what belongs to the pixels of the input, and would not fit those of a resized result."""
-    if resizes(operation):
+    if lengths_of(operation) is not None:
         raise ValueError(f"shape cannot be used with {cause}, which would not fit the new pixels")
 
 

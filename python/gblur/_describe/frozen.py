@@ -39,13 +39,19 @@ class FrozenArray:
         return self.shape, self.packed, self.dims
 
 
+def host_array(name: str, given: Any) -> NDArray[Any]:
+    """An argument as a NumPy array, without pint's unit but with any mask."""
+    try:
+        values: NDArray[Any] = np.asanyarray(on_host(name, getattr(given, "magnitude", given)))
+    except ValueError:  # Its rows differ in length.
+        raise refusal(ValueError, name, "a rectangular array", given) from None
+    return values
+
+
 def real_numbers(name: str, given: Any, kinds: str = "uif") -> NDArray[Any]:
     """An array with no mask, and with any dimensionless unit worked in."""
     unit = getattr(given, "unit", getattr(given, "units", None))
-    try:
-        values = np.asanyarray(on_host(name, getattr(given, "magnitude", given)))
-    except ValueError:  # Its rows differ in length.
-        raise refusal(ValueError, name, "a rectangular array", given) from None
+    values = host_array(name, given)
     if values.dtype.kind not in kinds or np.any(getattr(values, "mask", False)):
         raise refusal(TypeError, name, "a number or an unmasked map of real numbers", given)
     if unit is None or isinstance(unit, str):

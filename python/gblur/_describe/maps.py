@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arguments import refusal
-from .tensors import on_host
+from .frozen import host_array
 
 
 class Map(NamedTuple):
@@ -60,10 +60,7 @@ def _as_array(name: str, given: Any) -> NDArray[Any]:
         return given
     if np.any(getattr(given, "mask", False)):
         raise ValueError(f"{name} has masked elements; give them a value first, as with filled(0)")
-    try:
-        return np.asarray(on_host(name, getattr(given, "magnitude", given)))
-    except ValueError:  # Its rows differ in length.
-        raise refusal(ValueError, name, "a rectangular array", given) from None
+    return np.asarray(host_array(name, given))
 
 
 def without_repeats(values: NDArray[Any]) -> NDArray[Any]:

@@ -39,10 +39,12 @@ class Options(NamedTuple):
     bfloat16: bool = False
     """The result, a tensor of float32, is then rounded to bfloat16."""
 
+    def has_constant_border(self) -> bool:
+        return "constant" in (self.mode if isinstance(self.mode, tuple) else (self.mode,))
+
     def unused(self) -> list[str]:
         """A message for each option that was set and can have no effect."""
-        modes = self.mode if isinstance(self.mode, tuple) else (self.mode,)
-        if self.cval != 0 and "constant" not in modes:
+        if self.cval != 0 and not self.has_constant_border():
             return ['cval has no effect without mode="constant"']
         return []
 

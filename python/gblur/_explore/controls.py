@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 
-from .._types import FilterName, KernelName
-
-KERNELS = get_args(KernelName)
-FILTERS = get_args(FilterName)
+from .._describe.blur import FILTERS
+from .._describe.kernel import KERNELS
 
 # Round numbers at about even ratios: the step from 1 to 1.2 shows as much as that from 10 to 12.
 RADIUS_STOPS = (

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .._describe.tensors import is_tensor, on_host
+from .._kinds.xarray import FILL_ATTRIBUTES
 
 MOST_CHANNELS = 4
-FILL_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,7 @@ def prepare(image: DeviceArray, call: Call, prepare_contents: Prepare) -> Task:
             channel_strides = (1, 1)
             if moved is not None:
                 channel_strides = math.prod(image.shape[moved + 1 :]), math.prod(shape[moved + 1 :])
-            own_maps = layout.native_maps(call.maps, image.ndim) if call.maps else []
+            own_maps = layout.native_maps(call.maps, image.ndim)
             resident = plan.run_resident(resident, channel_strides, maps.around(own_maps))
         if not isinstance(out, DeviceArray):
             return DeviceArray(resident, shape, layout.dtype, image._adapter)

@@ -95,7 +95,7 @@ def _run(
 
     if image.size:
         sources = _native_sources(layout, image, mask)
-        sources += maps.around(layout.native_maps(call.maps, image.ndim) if call.maps else [])
+        sources += maps.around(layout.native_maps(call.maps, image.ndim))
         destination = result
         if result.dtype.kind == "c" and image.dtype.kind != "c":
             result.imag = 0

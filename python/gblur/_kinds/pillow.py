@@ -112,8 +112,7 @@ def _pixels(image: Image.Image) -> NDArray[Any]:
 def _keeps_opaque(call: Call) -> bool:
     """Whether the call does the same to an opaque image with `alpha` as without."""
     options = call.options
-    modes = options.mode if isinstance(options.mode, tuple) else (options.mode,)
-    has_clear_border = "constant" in modes and options.cval != OPAQUE
+    has_clear_border = options.has_constant_border() and options.cval != OPAQUE
     if has_clear_border or options.nodata:
         return False
     operation = call.operation
@@ -141,7 +140,7 @@ def _result_mode(mode: str, own: np.dtype[Any], dtype: np.dtype[Any]) -> str:
 
 
 def _made_opaque(result: NDArray[Any]) -> NDArray[Any]:
-    np.asarray(result)[..., 3] = 255
+    np.asarray(result)[..., 3] = OPAQUE
     return result
 
 

@@ -56,6 +56,8 @@ class Layout(NamedTuple):
 
     def native_maps(self, maps: Sequence[NDArray[Any]], rank: int) -> list[NDArray[Any]]:
         """Gives each map an axis of length 1 for every axis that is not blurred."""
+        if not maps:
+            return []
         axes = [axis for axis in range(rank) if axis != self.moved_axis]
         index = tuple(slice(None) if axis in self.axes else None for axis in axes)
         return [values[index] for values in maps]
