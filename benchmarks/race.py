@@ -73,6 +73,11 @@ Build = Callable[[], Race | Result]
 Rows = Iterator[tuple[str, Build]]
 
 
+def devices() -> dict[str, gblur.DeviceName | None]:
+    """As `engines`, for contenders that need more than a keyword: each one's name and `device`."""
+    return {"gblur": None, "gpu": "gpu"} if machine.gpu() else {"gblur": None}
+
+
 def engines(
     image: Any, function: Callable[..., Any] = gblur.blur, /, **arguments: Any
 ) -> list[Contender]:

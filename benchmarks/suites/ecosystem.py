@@ -5,7 +5,6 @@ images in and out against `ImageFilter.GaussianBlur`. Dask arrays against dask-i
 cluster of two workers, with the input and the result in the workers' memory.
 """
 
-import importlib
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -18,6 +17,7 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from ..checks import PLAIN, agreement, exact_gaussian
+from ..cluster import WORKERS, start_cluster
 from ..images import FULL_HD, UHD, Shape, label, picture
 from ..machine import gpu, optional
 from ..race import Contender, Options, Race, Rows
@@ -57,7 +57,8 @@ def rows(options: Options) -> Rows:
         print("Dask skipped: needs distributed and dask-image")
         return
     with ExitStack() as stack:
-        client = cache(partial(start_cluster, stack))  # only if one of its rows is run
+        threads = max(1, gblur.get_num_threads() // WORKERS)
+        client = cache(partial(start_cluster, stack, threads))  # only if one of its rows is run
         for shape, chunk, radius in DASK:
             name = f"Dask {label(shape, 'float32')} r={radius}"
             yield name, partial(dask_race, client, shape, chunk, radius)
@@ -69,7 +70,7 @@ def ndimage_race(shape: Shape, dtype: str, call: str, peer: str, target: float) 
     def bound(module: Any) -> Callable[..., Any]:
         return partial(getattr(module, function), sigma=SIGMA, **arguments)
 
-    ours = partial(bound(importlib.import_module("gblur.ndimage")), image)
+    ours = partial(bound(gblur.ndimage), image)
     if peer == "CuPy":
         cupy, on_gpu = optional("cupy"), bound(optional("cupyx.scipy.ndimage"))
         theirs = Contender(peer, lambda: on_gpu(cupy.asarray(image)).get(), compiles=True)
@@ -90,18 +91,6 @@ def pillow_race(shape: Shape, radius: float) -> Race:
         floor=pixels,
         target=5,
     )
-
-
-def start_cluster(stack: ExitStack) -> Any:
-    distributed = optional("distributed")
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=max(1, gblur.get_num_threads() // 2),
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    )
-    return stack.enter_context(distributed.Client(stack.enter_context(cluster)))
 
 
 def dask_race(client: Callable[[], Any], shape: Shape, chunk: int, radius: float) -> Race:

@@ -6,12 +6,12 @@ a closer one, timed on the small image. With `device="gpu"`, a 4K call at a radi
 should take at most 8 ms.
 """
 
-import importlib
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import cv2
+import gblur
 import numpy as np
 
 from .. import machine
@@ -76,7 +76,7 @@ def rows(options: Options) -> Rows:
 
 
 def race(name: str, value: float, height: int, width: int) -> Race:
-    function = getattr(importlib.import_module("gblur.effects"), name)
+    function = getattr(gblur.effects, name)
     effect, image = EFFECTS[name], picture((height, width, 3))
     arguments = {effect.argument: value, **effect.fixed}
     recipe = partial(getattr(recipes, name), height, width, **arguments)

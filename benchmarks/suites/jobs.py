@@ -21,7 +21,7 @@ from .. import machine
 from ..checks import Check, agreement, gaussian, on_host, taps, triangle
 from ..images import FULL_HD, UHD, Array, Shape, label, picture
 from ..peers import effects, opencv
-from ..race import Contender, Options, Race, Rows, engines
+from ..race import Contender, Options, Race, Rows, devices, engines
 
 VGA = (480, 640, 3)
 FACE_CENTRES = [(0.3, 0.15), (0.55, 0.35), (0.35, 0.52), (0.7, 0.7), (0.4, 0.86)]
@@ -95,7 +95,7 @@ def faces_against_frame(shape: Shape) -> Race:
 def in_place(image: Array, sigma: float, where: Array) -> list[Contender]:
     """Each contender has a frame of its own."""
     contenders = []
-    for name, device in (("gblur", None), ("gpu", "gpu"))[: 1 + bool(machine.gpu())]:
+    for name, device in devices().items():
         frame = image.copy()
         call = partial(gblur.blur, frame, sigma, where=where, out=frame, device=device)
         contenders.append(Contender(name, call, compiles=True))
@@ -165,7 +165,7 @@ def by_sample(batch: Array) -> list[Contender]:
 
     return [
         Contender(name, with_new_sigmas(partial(job, device), len(batch)), compiles=True)
-        for name, device in (("gblur", None), ("gpu", "gpu"))[: 1 + bool(machine.gpu())]
+        for name, device in devices().items()
     ]
 
 

@@ -5,7 +5,6 @@ use a Gaussian of radius 2, and filters use `downsample=4` unless the row says o
 column is named after the function at the heart of its recipe.
 """
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -60,7 +59,7 @@ class Variant:
     def race(self, height: int, width: int) -> Race:
         image, function = self.source(height, width), gblur.blur
         if self.unity:
-            function = getattr(importlib.import_module("gblur.unity"), self.unity)
+            function = getattr(gblur.unity, self.unity)
         ways = self.recipe(height, width)
         return Race(
             engines(image, function, **self.arguments),

@@ -17,6 +17,7 @@ import gblur
 import numpy as np
 
 from ..checks import Check, exact_gaussian
+from ..cluster import start_cluster
 from ..images import Array, label, picture
 from ..machine import optional
 from ..race import Contender, Options, Race, Rows
@@ -42,7 +43,9 @@ def race(stack: ExitStack) -> Race:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     image = picture(SHAPE, "float32")
     zarr.create_array(folder / "source", data=image, chunks=(CHUNK, CHUNK))
-    start_cluster(stack)
+    start_cluster(
+        stack, threads_per_worker=1, memory_limit=MEMORY_LIMIT, silence_logs=logging.ERROR
+    )
 
     def job(name: str, change: Any) -> Any:
         change(dask_array.from_zarr(folder / "source")).to_zarr(folder / name, overwrite=True)
@@ -63,17 +66,3 @@ def stored_sample(check: Check, store: Any) -> Array:
     if store.chunks != (CHUNK, CHUNK):
         raise ValueError(f"the store's chunks are {store.chunks}")
     return check.sample(np.asarray(store))
-
-
-def start_cluster(stack: ExitStack) -> None:
-    distributed = optional("distributed")
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        memory_limit=MEMORY_LIMIT,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
-    )
-    stack.enter_context(distributed.Client(stack.enter_context(cluster)))
