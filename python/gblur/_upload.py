@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._describe.tensors import on_host
 from ._devices import Device
 from ._kinds.device import DeviceArray, adapter_number
 from ._kinds.foreign import as_array
@@ -42,7 +43,7 @@ def _bare(image: Any) -> Any:
             'a DeviceArray holds no palette or transparent colour; upload image.convert("RGBA") '
             "and blur it with alpha=True"
         )
-    host = as_array(getattr(image, "magnitude", image), "array")
+    host = as_array(on_host("array", getattr(image, "magnitude", image)), "array")
     if hasattr(host, "mask"):
         raise TypeError(
             "a DeviceArray holds no mask; upload array.filled(np.nan) and blur it with "

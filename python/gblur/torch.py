@@ -12,7 +12,7 @@ from torchvision.transforms import v2
 from ._blur import blur
 from ._describe.arguments import items, number, refusal
 from ._describe.radius import LARGEST_RADIUS
-from ._tensors import operator as _operator  # noqa: F401 (An exported program needs it to load.)
+from ._tensors import derivatives  # noqa: F401 (An exported program needs the operator.)
 
 __all__ = ["GaussianBlur"]
 
@@ -21,7 +21,7 @@ class GaussianBlur(v2.Transform):  # type: ignore[misc]
     """Blurs images and videos, `[..., C, H, W]`, and Pillow images, with torchvision's border.
 
     `sigma` is a number, or a range `(low, high)` from which each sample of a batch draws its own.
-    The frames of a `Video` share one, as do the images of one call. Masks and boxes pass through.
+    A `Video`'s frames share one, as do a call's images of equal batch shape. Masks pass through.
     """
 
     def __init__(self, sigma: float | Sequence[float] = (0.1, 2.0)) -> None:
@@ -33,17 +33,18 @@ class GaussianBlur(v2.Transform):  # type: ignore[misc]
 
     def make_params(self, flat_inputs: list[Any]) -> dict[str, Any]:
         low, high = self.sigma
-        sigmas: dict[tuple[int, ...], torch.Tensor] = {}
+        # A list, since the compiler's symbolic sizes cannot be hashed.
+        sigmas: list[torch.Tensor] = []
         for batch in [_batch_shape(each) for each in flat_inputs if _is_picture(each)]:
-            if low < high and batch not in sigmas:
-                sigmas[batch] = torch.empty(batch, device="cpu").uniform_(low, high)
+            if low < high and all(drawn.shape != batch for drawn in sigmas):
+                sigmas.append(torch.empty(batch, device="cpu").uniform_(low, high))
         return {"sigmas": sigmas}
 
     def transform(self, inpt: Any, params: dict[str, Any]) -> Any:
         if not _is_picture(inpt):
             return inpt
         batch = _batch_shape(inpt)
-        sigma = params["sigmas"].get(batch, self.sigma[0])
+        sigma = next((drawn for drawn in params["sigmas"] if drawn.shape == batch), self.sigma[0])
         if not isinstance(inpt, torch.Tensor):
             return blur(inpt, sigma, mode="mirror")
         if batch and isinstance(sigma, torch.Tensor):

@@ -132,6 +132,11 @@ def test_a_large_batch(place, mode, widest):
         np.testing.assert_allclose(result, down @ own @ across.T, rtol=1e-5)
 
 
+@pytest.mark.parametrize("mode", ["mirror", "nearest"])
+def test_margins_longer_than_the_axis(place, mode):
+    check_transpose(place, (400,), radius=250, axes=-1, mode=mode)
+
+
 def test_a_volume(place):
     modes = ("mirror", "wrap", "nearest")
     check_transpose(place, (4, 5, 6), axes=(-3, -2, -1), mode=modes, kernel=LOPSIDED, downsample=2)

@@ -1,5 +1,7 @@
 """The operator, as PyTorch's compiler and transforms meet it."""
 
+import itertools
+
 import gblur
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from reference.borders import MODES
 from reference.images import noise
 
 torch = pytest.importorskip("torch")
+from torch.autograd import forward_ad  # noqa: E402
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 
 LOPSIDED = [0.1, -0.3, 0.7, 0.2]
@@ -151,3 +154,61 @@ def test_a_trace_holds_no_constant_result():
     assert torch.jit.trace(lambda x: gblur.blur(x, 2), first)(second).equal(gblur.blur(second, 2))
     with pytest.raises(RuntimeError, match="for a constant"):
         torch.jit.trace(lambda x: gblur.effects.bokeh(x, 2), first)
+
+
+def test_second_derivatives_in_every_mode():
+    def loss(image):
+        blurred = gblur.blur(image, mode="mirror", kernel=LOPSIDED, shape=(3, 7))
+        return (blurred**3).sum() + (image**2).sum()
+
+    image, direction = torch.rand(2, 4, 5, dtype=torch.float64)
+    expected = torch.autograd.functional.hessian(loss, image)
+    for outer, inner in itertools.product([torch.func.jacfwd, torch.func.jacrev], repeat=2):
+        torch.testing.assert_close(outer(inner(loss))(image), expected)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(image.requires_grad_(), direction)
+        product = forward_ad.unpack_dual(torch.autograd.grad(loss(dual), dual)[0]).tangent
+    torch.testing.assert_close(product, torch.tensordot(expected, direction))
+
+
+def test_a_tangent_of_a_mapped_blur():
+    images, directions = torch.rand(2, 3, 8, 9)
+    sigmas = torch.tensor([0.5, 1, 2])
+    _, tangent = torch.func.jvp(
+        lambda x: torch.vmap(gblur.blur)(x, sigmas), (images,), (directions,)
+    )
+    torch.testing.assert_close(tangent, gblur.blur(directions, sigmas[:, None, None]))
+
+
+class WithRadius(torch.nn.Module):
+    def forward(self, image, radius):
+        return gblur.blur(image, radius)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda x, r: torch.vmap(gblur.blur)(x[None], r[None]).sum().backward(),
+        lambda x, r: torch.func.grad(lambda r: gblur.blur(x, r).sum())(r),
+        lambda x, r: torch.func.jvp(lambda r: gblur.blur(x, r), (r,), (r,)),
+        lambda x, r: torch.compile(gblur.blur, backend="aot_eager")(x, r),
+        lambda x, r: torch.export.export(WithRadius(), (x, r.detach())).module()(x, r),
+    ],
+    ids=["vmap", "grad", "jvp", "compile", "export"],
+)
+def test_no_transform_drops_a_radiuss_gradient(ask):
+    with pytest.raises(RuntimeError, match="radius requires a gradient"):
+        ask(torch.rand(8, 9, requires_grad=True), torch.tensor(1.0, requires_grad=True))
+
+
+def test_new_sizes_need_no_new_graph():
+    transform = pytest.importorskip("gblur.torch").GaussianBlur()
+
+    def function(image):
+        return gblur.blur(transform(image), shape=(image.shape[2] // 2, 5))
+
+    compiled = torch.compile(function, fullgraph=True, dynamic=True, backend="aot_eager")
+    for size in range(10, 22):
+        torch.testing.assert_close(
+            compiled(torch.ones(size, 3, size, 9)), torch.ones(size, 3, size // 2, 5)
+        )

@@ -179,6 +179,12 @@ def test_out(place, function):
         function(image, 2, out=image, dtype=torch.bfloat16)
 
 
+def test_the_image_can_still_be_resized():
+    image = torch.rand(3, 8, 9)
+    gblur.blur(image)
+    assert image.resize_(1000).numel() == 1000
+
+
 def test_an_array_as_out():
     image = noise((3, 20, 30))
     out = np.empty_like(image)

@@ -29,26 +29,35 @@ def is_traced(value: Any) -> bool:
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()
         or torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
+        or is_transformed()
         or value.is_meta
-        or _has_tangent(value)
+        or has_tangent(value)
     )
 
 
-def _has_tangent(tensor: Any) -> bool:
+def is_transformed() -> bool:
+    """Whether this runs under one of `torch.func`'s transforms."""
+    return bool(sys.modules["torch"]._C._are_functorch_transforms_active())
+
+
+def has_tangent(tensor: Any) -> bool:
     return sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def wants_gradient(tensor: Any) -> bool:
     """In either direction."""
-    return (tensor.requires_grad and sys.modules["torch"].is_grad_enabled()) or _has_tangent(tensor)
+    return (tensor.requires_grad and sys.modules["torch"].is_grad_enabled()) or has_tangent(tensor)
+
+
+def no_gradient_for(name: str) -> RuntimeError:
+    return RuntimeError(
+        f"{name} requires a gradient, and gblur has one only for the image. Detach it"
+    )
 
 
 def refuse_gradient(name: str, value: object) -> None:
     if is_tensor(value) and wants_gradient(value):
-        raise RuntimeError(
-            f"{name} requires a gradient, and gblur has one only for the image. Detach it"
-        )
+        raise no_gradient_for(name)
 
 
 def on_host(name: str, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""`torch.ops.gblur.blur`: a blur or its transpose. Each is the other's derivative."""
+"""`torch.ops.gblur.blur`: a blur or its transpose."""
 
 from __future__ import annotations
 
@@ -15,8 +15,7 @@ from .._describe.radius import check_radius
 from .._describe.tensors import on_host
 from .._kinds.interface import Call
 from . import forms, values
-from .linear import check_linear, linear_part
-from .settings import as_text, from_text
+from .settings import from_text
 
 NAME = "gblur::blur"
 
@@ -86,36 +85,3 @@ def _for_each(info: Any, dims: tuple[Any, ...], *given: Any) -> tuple[Tensor, in
 
     samples = (sample(given, dims, index) for index in range(info.batch_size))
     return torch.stack([blur(image, Arguments(*rest)) for image, *rest in samples]), 0
-
-
-def check_differentiable(arguments: Arguments) -> None:
-    maps = [name for name in ("weights", "where") if getattr(arguments, name) is not None]
-    check_linear(from_text(arguments.settings).options, maps)
-
-
-def derivative(change: Tensor, arguments: Arguments, dtype: torch.dtype) -> Tensor:
-    settings = from_text(arguments.settings)
-    change, options = linear_part(change, settings.options, dtype)
-    return blur(change, arguments._replace(settings=as_text(settings._replace(options=options))))
-
-
-def _remember(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    image, *rest = inputs
-    arguments = Arguments(*rest)
-    check_differentiable(arguments)
-    axes = forms.axes_of(from_text(arguments.settings).options)
-    lengths = None if arguments.lengths is None else [image.shape[axis] for axis in axes]
-    ctx.back = Arguments(
-        (), arguments.settings, lengths=lengths, transposed=not arguments.transposed
-    )
-    ctx.dtype = image.dtype
-    ctx.save_for_backward(arguments.kernel, *arguments.radius)
-
-
-def _backward(ctx: Any, gradient: Tensor) -> tuple[Any, ...]:
-    kernel, *radius = ctx.saved_tensors
-    of_image = derivative(gradient, ctx.back._replace(radius=radius, kernel=kernel), ctx.dtype)
-    return of_image, [None] * len(radius), *[None] * (len(Arguments._fields) - 1)
-
-
-torch.library.register_autograd(NAME, _backward, setup_context=_remember)

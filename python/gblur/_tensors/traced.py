@@ -11,29 +11,37 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
 from .._apply import call_of
-from .._describe.arguments import per_pass
-from .._describe.blur import Blur
+from .._describe.arguments import one_or_each, per_pass
+from .._describe.blur import Blur, check_shape
 from .._describe.frozen import FrozenArray
 from .._describe.radius import check_radius
-from .._describe.tensors import refuse_gradient, wants_gradient
 from .._devices import requested
 from .._kinds.interface import Call
-from . import forms, operator
+from . import derivatives, forms, operator
 from .settings import Settings, as_text
 
 
 def call(module: str, name: str, image: Tensor, /, **given: Any) -> Tensor:
     """Does the function `name` of `module`."""
-    radius = given.pop("radius") if _is_deferred(given.get("radius")) else None
+    radius = (
+        given.pop("radius")
+        if _is_deferred(given.get("radius"), Tensor | torch.SymFloat | torch.SymInt)
+        else None
+    )
     tensors = {
-        key: _constant(key, given.pop(key))
+        key: given.pop(key).cpu()
         for key in ("kernel", "weights", "where")
         if isinstance(given.get(key), Tensor)
     }
+    lengths = given.pop("shape") if _is_deferred(given.get("shape"), torch.SymInt) else None
     described = call_of(getattr(sys.modules[module], name), (), given)
+    if lengths is not None:
+        assert isinstance(described.operation, Blur)
+        own_radius, stages = described.operation
+        stages = stages._replace(lengths=one_or_each(lengths, _length))
+        described = described._replace(operation=Blur(own_radius, stages))
     requested(described.device)
     result = run_operator(image, forms.settled(described, image), radius, **tensors)
     return result if described.out is None else described.out.copy_(result)
@@ -60,33 +68,17 @@ def run_operator(image: Tensor, call: Call, radius: Any = None, **tensors: Tenso
         transposed=stages.transposed,
         **tensors,
     )
-    return _with_tangent(image, arguments)
+    return derivatives.blur(image, arguments)
 
 
-def _with_tangent(image: Tensor, arguments: operator.Arguments) -> Tensor:
-    """An operator cannot be given a rule for forward mode, and would drop the tangent."""
-    if wants_gradient(image):
-        operator.check_differentiable(arguments)
-    primal, tangent = forward_ad.unpack_dual(image)
-    result = operator.blur(primal, arguments)
-    if tangent is None:
-        return result
-    dual: Tensor = forward_ad.make_dual(
-        result, operator.derivative(tangent, arguments, result.dtype)
-    )
-    return dual
+def _is_deferred(argument: Any, kinds: Any) -> bool:
+    """Whether it holds one of the `kinds` whose value may be unknown until the operator runs."""
+    listed = argument if isinstance(argument, tuple | list) else (argument,)
+    return any(isinstance(each, kinds) for each in listed)
 
 
-def _is_deferred(radius: Any) -> bool:
-    """Whether its value may be unknown until the operator runs."""
-    listed = radius if isinstance(radius, tuple | list) else (radius,)
-    return any(isinstance(each, Tensor | torch.SymFloat | torch.SymInt) for each in listed)
-
-
-def _constant(name: str, tensor: Tensor) -> Tensor:
-    """On the host, where the plan is made."""
-    refuse_gradient(name, tensor)
-    return tensor.detach().cpu()
+def _length(length: Any) -> Any:
+    return length if isinstance(length, torch.SymInt) else check_shape(length)
 
 
 def _radii(radius: Any) -> list[Tensor]:
@@ -97,7 +89,7 @@ def _radii(radius: Any) -> list[Tensor]:
 
 def _radius(radius: Any) -> Tensor:
     if isinstance(radius, Tensor):
-        return _constant("radius", radius)
+        return radius.cpu()
     if isinstance(radius, torch.SymFloat | torch.SymInt):
         # As a product it stays a variable, so a new radius needs no new graph.
         return _as_tensor(1.0).mul(radius)

@@ -70,7 +70,8 @@ def prepare_dense(image: Tensor, call: Call) -> Task:
         if call.options.nodata:
             held = torch.tensor(call.options.nodata, dtype=torch.bfloat16, device="cpu")
             call = call.with_options(nodata=tuple(held.tolist()))
+    image = image.detach().resolve_conj().resolve_neg()
     if image.is_cuda and not torch.version.hip and not cuda.goes_through_host(call):
-        plain = image.resolve_conj().resolve_neg()
-        return cuda.prepare(plain, forms.numpy_dtype(image.dtype), call, _Torch(image.device))
-    return host.prepare(image.numpy(force=True), call)
+        return cuda.prepare(image, forms.numpy_dtype(image.dtype), call, _Torch(image.device))
+    # `numpy()` would forbid the caller ever to resize the tensor.
+    return host.prepare(np.from_dlpack(image.cpu()), call)

@@ -14,6 +14,8 @@ use std::sync::Arc;
 /// A Gaussian or a box with more taps keeps its formula, for the sake of its shortcuts, and so needs a pass
 /// that pads. A shorter one is moved along instead. Those shortcuts start to repay a pass at about this width.
 const MOST_MOVED_TAPS: usize = 128;
+/// Bounds the margins' memory, as the forward shortcuts bound their reach.
+const MOST_PADDED_LENGTHS: usize = 16;
 
 impl Graph {
     /// The graph must be `blur`'s, on plain floats. A constant border adds nothing to a gradient.
@@ -67,6 +69,12 @@ fn is_symmetric(profile: &Profile) -> bool {
     if let Profile::Taps(kernel) = profile { kernel.is_symmetric() } else { true }
 }
 
+/// Past `len`, a kernel can be folded onto the axis instead, and then has `2 * len` taps. A margin is the cheaper
+/// until it is as many times longer than the axis as that is longer than a formula's cost.
+fn widest_padding(len: usize) -> usize {
+    len * (len / MOST_MOVED_TAPS).clamp(1, MOST_PADDED_LENGTHS)
+}
+
 /// The kernels that stand for those of one axis, and the pixels that they make beyond each end.
 #[derive(Clone)]
 struct Flipped {
@@ -107,7 +115,7 @@ impl Transposer<'_, '_> {
         let reach = profiles.iter().map(Profile::reach).max().unwrap_or(0);
         let is_wide_formula =
             |profile: &Profile| !matches!(profile, Profile::Taps(_)) && profile.count() > MOST_MOVED_TAPS;
-        if !self.folds[which] || (reach <= line.len && profiles.iter().any(is_wide_formula)) {
+        if !self.folds[which] || (reach <= widest_padding(line.len) && profiles.iter().any(is_wide_formula)) {
             let flip = |profile: &Profile| match profile {
                 Profile::Taps(kernel) => Profile::Taps(kernel.clone().flipped(0)),
                 formula => formula.clone(),
