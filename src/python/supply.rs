@@ -14,12 +14,31 @@ use std::sync::Mutex;
 pub const LEAST_BYTES: usize = 4 << 20;
 /// Room for a 4K RGBA frame in float32 and the one before it.
 const MOST_BYTES: usize = 256 << 20;
+/// The newest blocks up to this size are not offered to the system: that, and writing them again, would take a
+/// fifth of a small filter's time. glibc too holds on to freed blocks of up to this size.
+const HELD_BYTES: usize = 32 << 20;
 /// Larger than any system's page, so that advice covers only whole ones.
 const PAGE: usize = 64 << 10;
 const CAPSULE_NAME: &CStr = c"mem_handler";
 
-/// Addresses and sizes, oldest first.
-static SPARE: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
+/// Oldest first.
+static SPARE: Mutex<Vec<Block>> = Mutex::new(Vec::new());
+
+struct Block {
+    address: usize,
+    bytes: usize,
+    /// The system may take its pages back whenever it is short of memory, until they are next written.
+    is_offered: bool,
+}
+
+/// What a block for `bytes` really holds. NumPy frees a block by its array's size, which must tell the block's.
+fn block_bytes(bytes: usize) -> usize {
+    const SIZES_PER_DOUBLING: usize = 8;
+    if !(LEAST_BYTES..=MOST_BYTES).contains(&bytes) {
+        return bytes;
+    }
+    bytes.next_multiple_of((1 << bytes.ilog2()) / SIZES_PER_DOUBLING)
+}
 
 /// NumPy's `PyDataMem_Handler`, version 1.
 #[repr(C)]
@@ -93,10 +112,11 @@ pub fn drawing_on_it<T>(py: Python, make: impl FnOnce() -> PyResult<T>) -> PyRes
 // and blocks that came from these functions, and so from that handler.
 
 unsafe extern "C" fn malloc(context: *mut c_void, bytes: usize) -> *mut c_void {
+    let bytes = block_bytes(bytes);
     // Never wait for the lock: after a fork its holder may not exist.
     let spare = SPARE.try_lock().ok().and_then(|mut spare| {
-        let fitting = spare.iter().rposition(|(_, size)| (bytes..bytes + bytes / 4).contains(size))?;
-        Some(spare.remove(fitting).0)
+        let fitting = spare.iter().rposition(|block| block.bytes == bytes)?;
+        Some(spare.remove(fitting).address)
     });
     // SAFETY: see above.
     unsafe {
@@ -109,7 +129,7 @@ unsafe extern "C" fn calloc(context: *mut c_void, count: usize, size: usize) -> 
     // SAFETY: see above.
     unsafe {
         let default = &*context.cast::<Handler>();
-        (default.calloc)(default.context, count, size)
+        (default.calloc)(default.context, block_bytes(count.saturating_mul(size)), 1)
     }
 }
 
@@ -117,28 +137,38 @@ unsafe extern "C" fn realloc(context: *mut c_void, block: *mut c_void, bytes: us
     // SAFETY: see above.
     unsafe {
         let default = &*context.cast::<Handler>();
-        (default.realloc)(default.context, block, bytes)
+        (default.realloc)(default.context, block, block_bytes(bytes))
     }
 }
 
 unsafe extern "C" fn free(context: *mut c_void, block: *mut c_void, bytes: usize) {
     // SAFETY: see above.
-    let release = |(address, bytes)| unsafe {
+    let release = |Block { address, bytes, .. }| unsafe {
         let default = &*context.cast::<Handler>();
         (default.free)(default.context, std::ptr::with_exposed_provenance_mut(address), bytes)
     };
-    let address = block.expose_provenance();
+    let block = Block { address: block.expose_provenance(), bytes: block_bytes(bytes), is_offered: false };
     let Some(mut spare) = SPARE.try_lock().ok().filter(|_| (LEAST_BYTES..=MOST_BYTES).contains(&bytes))
     else {
-        return release((address, bytes));
+        return release(block);
     };
-    let first_page = address.next_multiple_of(PAGE);
-    let pages = (address + bytes - first_page) / PAGE * PAGE;
-    // SAFETY: the pages lie within the block, whose contents nobody needs. The system may now take them back
-    // whenever it is short of memory, until they are next written.
-    unsafe { libc::madvise(block.with_addr(first_page), pages, libc::MADV_FREE) };
-    spare.push((address, bytes));
-    while spare.iter().map(|(_, size)| size).sum::<usize>() > MOST_BYTES {
+    spare.push(block);
+    while spare.iter().map(|block| block.bytes).sum::<usize>() > MOST_BYTES {
         release(spare.remove(0));
     }
+    let mut newer_bytes = 0;
+    for block in spare.iter_mut().rev() {
+        newer_bytes += block.bytes;
+        if newer_bytes > HELD_BYTES && !block.is_offered {
+            offer(block);
+        }
+    }
+}
+
+fn offer(block: &mut Block) {
+    let first_page = block.address.next_multiple_of(PAGE);
+    let pages = (block.address + block.bytes - first_page) / PAGE * PAGE;
+    // SAFETY: the pages lie within a spare block, whose contents nobody needs.
+    unsafe { libc::madvise(std::ptr::with_exposed_provenance_mut(first_page), pages, libc::MADV_FREE) };
+    block.is_offered = true;
 }

@@ -11,6 +11,7 @@ import pytest
 from gblur import _native
 from reference.blur import by_matrices
 from reference.images import chance, noise
+from scipy import ndimage
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.usefixtures("cuda")
@@ -196,3 +197,11 @@ def test_cupy_as_out_and_as_a_map(cupy):
     by_matrices(image, 2, where=where).check(array.get())
     with pytest.raises(TypeError, match="out must be a CuPy array"):
         gblur.blur(array, out=image)
+
+
+@pytest.mark.parametrize("name", ["gaussian_gradient_magnitude", "uniform_filter", "sobel"])
+def test_scipys_filters_keep_cupy_on_the_card(cupy, name):
+    image = noise((60, 90), "f8")
+    size = () if name == "sobel" else (3,)
+    result = getattr(gblur.ndimage, name)(cupy.asarray(image), *size)
+    np.testing.assert_allclose(result.get(), getattr(ndimage, name)(image, *size), atol=1e-13)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._describe.arguments import LONGEST_SEQUENCE, refusal, warn
+from .._describe.tensors import is_cupy
 from .._kinds.device import DeviceArray
 from .._kinds.foreign import as_array
 
@@ -30,7 +31,7 @@ def check_arrays(input: Any, output: Any, complex_weights: bool = False) -> tupl
             warn("promoting specified output dtype to complex")
             dtype = np.promote_types(dtype, np.complex64)
     else:
-        out = output if isinstance(array, DeviceArray) else _fillable(output)
+        out = output if is_on_gpu(array) else _fillable(output)
         dtype = out.dtype
         if out.shape != array.shape:
             raise RuntimeError(f"output shape not correct: {out.shape}, not {array.shape}")
@@ -58,7 +59,7 @@ def check_weighted(
 def _readable(input: Any, output: Any) -> Any:
     """An `ndarray`, or the input itself where the result can be of its kind."""
     is_new = output is None or _is_type(output)
-    if isinstance(input, DeviceArray) and (is_new or isinstance(output, DeviceArray)):
+    if is_on_gpu(input) and (is_new or type(output) is type(input)):
         return input
     if _is_dask(input) and is_new:
         # scipy ignores masks.
@@ -68,11 +69,15 @@ def _readable(input: Any, output: Any) -> Any:
 
 def _fillable(output: Any) -> Any:
     # NumPy would make a copy of these, and the result would be lost with it.
-    if isinstance(output, DeviceArray):
-        raise TypeError("output can be a DeviceArray only when input is one")
+    if is_on_gpu(output):
+        raise TypeError("output can be a DeviceArray or a CuPy array only when input is one")
     if _is_dask(output):
         raise TypeError("output cannot be a Dask array; see dask.array.store")
     return np.asarray(output)
+
+
+def is_on_gpu(array: Any) -> bool:
+    return isinstance(array, DeviceArray) or is_cupy(array)
 
 
 def _is_type(output: Any) -> bool:

@@ -17,9 +17,9 @@ from .._describe.family import Family
 from .._describe.operation import Operation
 from .._describe.options import Options
 from .._devices import Device
-from .._kinds.device import DeviceArray
 from .._kinds.interface import Call
 from .._kinds.ndarray import run_directly
+from ._arrays import is_on_gpu
 
 
 def run(array: Any, family: Family, size: Any, out: Any, device: str | Device | None) -> Any:
@@ -37,10 +37,10 @@ def run_derivatives(
     # One plan has one mode per axis, and takes a complex number's parts apart.
     if len(options) == 1 and not (magnitude and array.dtype.kind == "c"):
         return run(array, family, sigmas, out, device)
-    if isinstance(array, DeviceArray):
+    if is_on_gpu(array):
         raise ValueError(
-            "a DeviceArray takes one mode for all derivatives, and must be real for the gradient "
-            "magnitude; np.asarray brings it to the host"
+            "a DeviceArray or a CuPy array takes one mode for all derivatives, and must be real "
+            "for the gradient magnitude; bring it to the host first"
         )
     each_options = options if len(options) > 1 else options * len(terms)
     parts: list[tuple[Operation, Options]] = [
@@ -59,8 +59,8 @@ def run_correlation(
     dtype = array.dtype if options.dtype is None else options.dtype
     if weights.dtype.kind != "c":
         return run(array, correlation(weights, placement, dtype), None, out, device)
-    if isinstance(array, DeviceArray):
-        raise refusal(ValueError, "weights", "real for a DeviceArray", weights)
+    if is_on_gpu(array):
+        raise refusal(ValueError, "weights", "real for a DeviceArray or a CuPy array", weights)
     families = [correlation(part, placement, dtype) for part in (weights.real, weights.imag)]
     parts = [(family.only, family.options) for family in families]
     wide = np.result_type(array.dtype, np.finfo(dtype).dtype)
