@@ -12,8 +12,14 @@ use crate::threads;
 use crate::watch::Watch;
 use std::sync::OnceLock;
 
-pub const ABILITIES: Abilities =
-    Abilities { fixed_point: true, float64: true, factored: true, one_weight: true, block: BLOCK };
+pub const ABILITIES: Abilities = Abilities {
+    fixed_point: true,
+    float64: true,
+    factored: true,
+    pairs: true,
+    one_weight: true,
+    block: BLOCK,
+};
 
 /// The steps of a plan that is one tile over one image, with the layouts that they are for. Listing them takes
 /// as long as blurring a few thousand pixels.

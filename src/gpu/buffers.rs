@@ -147,6 +147,7 @@ impl Buffers {
             raw = attempt()?;
         }
         let Some(raw) = raw else {
+            // `_kinds/cuda.py` knows this error by the words "out of memory".
             return Err(Error::Device(format!(
                 "{} is out of memory: {size} bytes are needed beyond the {} that gblur holds. \
                  Free some arrays on it, or pass device=\"cpu\"",

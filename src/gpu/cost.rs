@@ -79,6 +79,7 @@ impl GpuCost {
             fixed_point: false,
             float64: self.has_float64,
             factored: false,
+            pairs: false,
             one_weight: false,
             block: SUM_BLOCK,
         }

@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,9 @@ from .arguments import refusal
 from .factors import factors_of, tolerance_for
 from .family import Family
 from .operation import Operation, Passes
-from .options import Options, border_value
+from .options import Options
 from .remembered import MOST_ENTRIES, remembered
-from .scipy_rules import axis_numbers, mode_name, spread
+from .scipy_rules import axis_numbers, scipy_options, spread
 
 NEGLIGIBLE_WEIGHT = float(np.finfo(np.float64).eps)
 """scipy's `correlate` and `convolve` never read a pixel whose weight is no greater."""
@@ -81,13 +81,6 @@ class Placement(NamedTuple):
     """For each dimension, where its weights read."""
     reads_zeros: bool
     """Whether a NaN under a weight of zero counts."""
-
-
-def scipy_options(
-    axes: Sequence[int], modes: Iterable[Any], cval: Any, dtype: np.dtype[Any] | None
-) -> Options:
-    names = tuple(map(mode_name, modes))
-    return Options(names, border_value(cval), tuple(axes), dtype=dtype, like_scipy=True)
 
 
 def first_offset(size: int, origin: Any) -> int:

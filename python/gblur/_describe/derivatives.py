@@ -11,10 +11,10 @@ from .arguments import number, refusal, scalar, whole
 from .family import Family, shared_family
 from .kernel import LONGEST_REACH
 from .operation import Passes
-from .options import Options, border_value
+from .options import Options
 from .radius import LARGEST_RADIUS
 from .remembered import remembered
-from .scipy_rules import axis_numbers, is_sequence, mode_name, spread
+from .scipy_rules import axis_numbers, is_sequence, scipy_options, spread
 
 HIGHEST_ORDER = 32
 NEGLIGIBLE_SIGMA = 1e-15  # scipy skips such an axis, whatever its order.
@@ -168,14 +168,8 @@ def _term(
         for which_sigma, order, radius in zip(sigmas, orders, radii, strict=True)
         if which_sigma is not None
     )
-    options = Options(
-        mode=tuple(mode_name(modes[index]) for index in used),
-        cval=border_value(cval),
-        axes=tuple(axes[index] for index in used),
-        dtype=dtype,
-        like_scipy=True,
-    )
-    return term, options
+    used_axes = [axes[index] for index in used]
+    return term, scipy_options(used_axes, [modes[index] for index in used], cval, dtype)
 
 
 def _factor(which_sigma: int, order: Any, radius: Any, truncate: Any) -> Factor:

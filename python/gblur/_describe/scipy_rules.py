@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .arguments import refusal
-from .options import MODES
+from .options import MODES, Options, border_value
 
 
 def mode_name(mode: Any) -> str:
@@ -48,3 +48,10 @@ def spread(name: str, value: Any, count: int) -> tuple[Any, ...]:
             f"values for {count} axes"
         )
     return values
+
+
+def scipy_options(
+    axes: Sequence[int], modes: Iterable[Any], cval: Any, dtype: np.dtype[Any] | None
+) -> Options:
+    names = tuple(map(mode_name, modes))
+    return Options(names, border_value(cval), tuple(axes), dtype=dtype, like_scipy=True)

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._native import Canvas, Plan
 from .arguments import LONGEST_SEQUENCE, number, refusal
-from .correlation import AxisTaps, Separable, Single, Stencil, first_offset, scipy_options
+from .correlation import AxisTaps, Separable, Single, Stencil, first_offset
 from .operation import Passes
 from .remembered import remembered
-from .scipy_rules import axis_numbers, spread
+from .scipy_rules import axis_numbers, scipy_options, spread
 
 NEIGHBOURS = (-1, 0, 1)
 DIFFERENCE = (-1.0, 0.0, 1.0)  # As in scipy, a NaN under the zero counts.

@@ -57,7 +57,7 @@ def prepare(image: Any, dtype: np.dtype[Any], call: Call, library: Library) -> T
         moved = layout.moved_axis
         source = library.dense(image if moved is None else library.moveaxis(image, moved, -1))
         result = library.empty(layout.arranged(shape), written)
-        own_maps = layout.native_maps(call.maps, image.ndim) if call.maps else []
+        own_maps = layout.native_maps(call.maps, image.ndim)
         addresses = library.address(source), library.address(result)
         plan.run_cuda(library.card, library.stream(), *addresses, maps.around(own_maps))
         if moved is not None:

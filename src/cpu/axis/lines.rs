@@ -3,7 +3,7 @@
 use super::gathered::{Gathering, window_len};
 use super::padded::Padding;
 use super::route::{Route, Sizes, even_parts, segment_len};
-use super::shifted::sum_lines;
+use super::shifted::{Padded, Results, sum_padded};
 use super::shuffle::{ABREAST, Shuffles};
 use super::transpose::{lanes_to_lines, lines_to_lanes};
 use crate::array::{Buffer, LONG_RUN, Lines, Rows, Span, View, ViewMut};
@@ -246,7 +246,9 @@ impl<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>> Pass<'_, S, W, I, O> {
                 },
             );
             let part = places.start * run..places.end * run;
-            sum_lines::<S, W, O>(simd, taps, run, lines, pitch, &mut self.target, group * together, part);
+            let results =
+                Results { target: &mut self.target, first_line: group * together, part, stream: None };
+            sum_padded::<S, W, O>(simd, taps, Padded { lines, pitch, run, are_halved: false }, results);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The latest source rows of a walk down a strip, in the working type.
 
-use crate::array::Buffer;
+use crate::array::{Buffer, CACHE_LINE};
 use crate::cpu::simd::convert::{convert, convert_to_halves};
 use crate::cpu::simd::lane::{Lane, Sample};
 use crate::cpu::sums::SourceRows;
@@ -9,7 +9,6 @@ use crate::plan::{AxisPass, Reads};
 use fearless_simd::Simd;
 use std::ops::Range;
 
-const CACHE_LINE: usize = 64;
 /// How many rows ahead memory is asked for.
 const LOOKAHEAD: usize = 4;
 

@@ -52,6 +52,9 @@ impl Route {
             _ if sizes.run >= sizes.lanes && reads_constant => &[Self::Packed],
             _ if sizes.run >= sizes.lanes => &[Self::Rows, Self::Packed],
             Form::Factored => &[Self::Transposed, Self::Segmented],
+            // Single outputs are summed tap by tap, and so would have other bits.
+            _ if taps.weights.pairs.is_some() && fills_vector => &[Self::Shifted, Self::Transposed],
+            _ if taps.weights.pairs.is_some() => &[Self::Transposed],
             Form::Dense | Form::Sparse if fills_vector => &[Self::Shifted, Self::Transposed, Self::Single],
             _ if taps.formula.is_some() && sizes.lines * sizes.run < 2 * sizes.lanes => {
                 &[Self::Gathered, Self::Transposed, Self::Single]

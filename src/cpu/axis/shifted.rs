@@ -28,22 +28,6 @@ pub struct Results<'a, 'b, O> {
     pub stream: Option<(&'a Stream, &'a mut [O])>,
 }
 
-/// [`sum_padded`] for plain lines and results.
-#[expect(clippy::too_many_arguments, reason = "both arrays need their geometry")]
-pub fn sum_lines<S: Simd, W: Lane, O: Sample<W>>(
-    simd: S,
-    taps: &Taps,
-    run: usize,
-    lines: &mut [W],
-    pitch: usize,
-    target: &mut Lines<O>,
-    first_line: usize,
-    part: Range<usize>,
-) {
-    let padded = Padded { lines, pitch, run, are_halved: false };
-    sum_padded(simd, taps, padded, Results { target, first_line, part, stream: None });
-}
-
 /// Runs `$sum` for each `$line`, with the slice that it is to fill as `$sums`.
 macro_rules! for_each_line {
     ($simd:ident, $padded:ident, $results:ident, |$line:ident, $sums:ident| $sum:expr) => {

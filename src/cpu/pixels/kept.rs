@@ -1,6 +1,6 @@
 //! The elements of the input that stay in the result, whole or in part.
 
-use super::colour::{Colour, ROW, flag, is_faint, zip};
+use super::colour::{Colour, ROW, Row, flag, is_faint, zip};
 use crate::cpu::simd::lane::Float;
 use crate::plan::{Nodata, Pixels};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -9,17 +9,17 @@ use std::hint::select_unpredictable as select;
 /// For one row at a time.
 pub struct Kept<'a, W> {
     pixels: &'a Pixels,
-    pub inputs: [W; ROW],
+    pub inputs: Row<W>,
     /// Not 0 for each input that is the result as it is. As floats, they line up with the values in a vector.
-    stays: [W; ROW],
+    stays: Row<W>,
     is_nodata: [u8; ROW],
-    spare: [W; ROW],
+    spare: Row<W>,
 }
 
 impl<'a, W: Float> Kept<'a, W> {
     #[inline(always)]
     pub fn new(pixels: &'a Pixels) -> Self {
-        let zeros = [W::default(); ROW];
+        let zeros = Row([W::default(); ROW]);
         Self { pixels, inputs: zeros, stays: zeros, is_nodata: [0; ROW], spare: zeros }
     }
 
@@ -59,7 +59,7 @@ impl<'a, W: Float> Kept<'a, W> {
     /// `values`, but for the inputs that stay.
     #[inline(always)]
     pub fn restored(&mut self, values: &[W]) -> &[W] {
-        let inputs = self.inputs.iter().zip(&self.stays);
+        let inputs = self.inputs.iter().zip(self.stays.iter());
         for ((result, &value), (&input, &stays)) in self.spare.iter_mut().zip(values).zip(inputs) {
             *result = select(stays != W::of(0.0), input, value);
         }
@@ -74,7 +74,9 @@ impl<'a, W: Float> Kept<'a, W> {
             return;
         }
         let inputs: &[i64] = cast_slice(bytes);
-        for ((result, &input), &stays) in cast_slice_mut(results).iter_mut().zip(inputs).zip(&self.stays) {
+        for ((result, &input), &stays) in
+            cast_slice_mut(results).iter_mut().zip(inputs).zip(self.stays.iter())
+        {
             let is_held = pixels.input == pixels.output || input >= 0;
             *result = if stays != W::of(0.0) && is_held { input } else { *result };
         }

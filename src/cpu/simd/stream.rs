@@ -6,8 +6,6 @@ use fearless_simd::prelude::*;
 
 /// With its source, a result this large has left the last cache by the time that it is read.
 pub const STREAMED_BYTES: usize = 24 << 20;
-#[cfg(target_arch = "x86_64")]
-const CACHE_LINE: usize = 64;
 
 /// Copies into memory that nobody touches again until this is dropped.
 pub struct Stream(());
@@ -28,6 +26,7 @@ impl Stream {
         let target: &mut [u8] = cast_slice_mut(target);
         #[cfg(target_arch = "x86_64")]
         {
+            use crate::array::CACHE_LINE;
             use std::arch::x86_64::*;
             let lead = target.as_ptr().align_offset(CACHE_LINE).min(target.len());
             let (head, rest) = target.split_at_mut(lead);

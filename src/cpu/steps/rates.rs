@@ -20,8 +20,8 @@ macro_rules! rates {
     };
 }
 
-// In nanoseconds, as `scripts/fit_rates.py` found them on an AMD EPYC with AVX2. Unless it says otherwise,
-// a rate is for one vector.
+// In nanoseconds, as `scripts/fit_rates.py` found them on an AMD EPYC with AVX2, but for the pairs',
+// `GatheredProduct` and `ByteCurve`, which are estimates. Unless it says otherwise, a rate is for one vector.
 rates! {
     /// Setting up one step.
     Step = 870.0,

@@ -54,9 +54,6 @@ impl Router {
         let shortest = outputs.pieces().map(|piece| piece.len()).min().unwrap_or(0);
         let routes =
             Route::possible(&pass.taps, Sizes { outputs: shortest, ..sizes }, pass.reads_constant(outputs));
-        // Single outputs are summed tap by tap.
-        let has_pairs = pass.taps.weights.pairs.is_some();
-        let routes = routes.strip_suffix(&[Route::Single]).filter(|_| has_pairs).unwrap_or(routes);
         let forced = self.settings.route.filter(|route| routes.contains(route));
         forced.unwrap_or_else(|| cheapest_route(routes, pass, sizes, source, self.precision))
     }

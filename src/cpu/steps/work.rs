@@ -3,7 +3,7 @@
 use super::list::{Action, Step};
 use super::rates::{Rate, Tally};
 use super::settings::Router;
-use crate::array::{Element, Layout, Region};
+use crate::array::{CACHE_LINE, Element, Layout, Region};
 use crate::cpu::axis::{Route, Sizes, period, segment_len, separable};
 use crate::cpu::sums::sweep_rows;
 use crate::plan::{AxisPass, CELL, Form, Gather, Op, Plan, PlaneKind, PlanePass, Taps};
@@ -12,7 +12,6 @@ use crate::plan::{AxisPass, CELL, Form, Gather, Op, Plan, PlaneKind, PlanePass, 
 /// sets repeat, in a small first-level and second-level cache, and the lines that a set can spare.
 const CACHE_PERIODS: [(usize, Rate); 2] = [(4 << 10, Rate::DistantLoad), (64 << 10, Rate::RemoteLoad)];
 const WAYS: usize = 7;
-const CACHE_LINE: usize = 64;
 /// The processor reads on past the end of a strip. In a larger tile, that is lost before the next strip begins.
 const FORGOTTEN_BYTES: usize = 8 << 20;
 /// What a small second-level cache keeps of the rows that are read at random.

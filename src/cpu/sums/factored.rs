@@ -2,6 +2,7 @@
 //!
 //! Chunks are numbered so that the window of output chunk `c` holds the input chunks from `c` on.
 
+use super::columns::strips;
 use super::source::SourceRows;
 use crate::array::{Buffer, Rows};
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
@@ -37,9 +38,7 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     let lanes = lanes::<S, W>();
     let column_bytes = factored.shape.window * factored.shape.terms * size_of::<Vector<S, W>>();
     let vectors = (MOMENT_BYTES / column_bytes).clamp(STRIP.start, STRIP.end);
-    for left in (0..target.width()).step_by(vectors * lanes) {
-        let left = left.min(target.width() - lanes);
-        let columns = left..target.width().min(left + vectors * lanes);
+    for columns in strips(target.width(), vectors, lanes) {
         Strip::<S, W, I>::new(simd, factored, first, source, columns).sum(gains, &mut target);
     }
 }

@@ -4,6 +4,7 @@
 //! symmetric kernel has an order of its own, which `pairs_down` and `pairs_along` share.
 
 mod blocks;
+mod columns;
 mod factored;
 mod nested;
 mod pairs_along;

@@ -1,5 +1,6 @@
 //! Boxes from the totals of chunks; [`Nested`] explains the method.
 
+use super::columns::strips;
 use super::source::{Column, SourceRows};
 use crate::array::{Buffer, Rows};
 use crate::cpu::simd::lane::{Lane, Sample, lanes, load, splat, store, vector_starts};
@@ -37,9 +38,7 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
         gain: W::from_f64(nested.gain),
     };
     let lanes = lanes::<S, W>();
-    for left in (0..target.width()).step_by(STRIP * lanes) {
-        let left = left.min(target.width() - lanes);
-        let columns = left..target.width().min(left + STRIP * lanes);
+    for columns in strips(target.width(), STRIP, lanes) {
         window.sum::<S, I, O>(simd, first, source, &mut target, columns);
     }
 }
@@ -150,7 +149,7 @@ impl<W: Lane> Window<W> {
             #[inline(always)]
             move || {
                 let strip = source.column(left, pitch);
-                let mut target = target.columns(left, pitch);
+                let mut target = target.columns(columns.start, pitch);
                 assert!(pitch >= lanes::<S, W>());
                 let [zero, scale] = [W::default(), self.scale].map(|value| splat(simd, value));
                 for (chunk, middle) in middles.chunks_exact(pitch).enumerate() {

@@ -1,6 +1,7 @@
 //! Sums the [pairs](crate::plan::Weights::pairs) of a symmetric kernel along a padded line.
 
 use super::blocks::{BLOCK, has_blocks};
+use super::columns::fill_in_groups;
 use super::pairs_apart::sum_pairs_apart;
 use super::source::{Column, SourceRows};
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
@@ -19,26 +20,15 @@ pub fn sum_pairs_along<S: Simd, W: Lane, O: Sample<W>>(
     target: &mut [O],
 ) {
     let lanes = lanes::<S, W>();
-    let width = target.len();
     let halves = halves.rows(0, 2 * weights.len() - 1);
-    let mut done = sum_pairs_apart(simd, weights, run, halves, target);
-    // As in `sum_taps`, the last group may overlap the one before.
-    macro_rules! groups_of {
-        ($vectors:literal, while more than $left:literal) => {
-            while width >= $vectors * lanes && width - done > $left * lanes {
-                let x = done.min(width - $vectors * lanes);
-                let group = Group::<S, W, $vectors> { simd, weights, run, taps: halves.column(x, $vectors * lanes) };
-                let sums = group.sum();
-                let results = &mut target[x..][..$vectors * lanes];
-                unroll!(index < $vectors => { store::<S, W, O>(sums[index], &mut results[index * lanes..]); });
-                done = x + $vectors * lanes;
-            }
-        };
+    let done = sum_pairs_apart(simd, weights, run, halves, target);
+    fill_in_groups!(target, done, |x, N| Group::<S, W, N> {
+        simd,
+        weights,
+        run,
+        taps: halves.column(x, N * lanes)
     }
-    groups_of!(8, while more than 5);
-    groups_of!(4, while more than 1);
-    groups_of!(1, while more than 0);
-    assert!(done == width, "a row holds a vector");
+    .sum());
 }
 
 /// `N` neighbouring vectors of outputs.

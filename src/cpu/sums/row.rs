@@ -1,6 +1,7 @@
 //! One output row as a weighted sum of source rows.
 
 use super::blocks::{BLOCK, has_blocks};
+use super::columns::fill_in_groups;
 use super::source::SourceRows;
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store};
 use crate::cpu::simd::unroll;
@@ -31,30 +32,19 @@ pub fn sum_taps<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     target: &mut [O],
 ) {
     let lanes = lanes::<S, W>();
-    let width = target.len();
-    let mut done = 0;
-    // Several vectors at once hide the latency of each one's chain of additions. The last group may overlap
-    // the one before.
-    macro_rules! groups_of {
-        ($vectors:literal, while more than $left:literal) => {
-            while width >= $vectors * lanes && width - done > $left * lanes {
-                let x = done.min(width - $vectors * lanes);
-                if source.is_cold() && !weights.is_empty() {
-                    let last = source.starts()[row_of(weights.len() - 1)];
-                    source.prefetch_after(last, source.rows_ahead, x, $vectors * lanes);
-                }
-                let column = source.column(x, $vectors * lanes);
-                let sums = sum_vectors::<S, W, I, $vectors>(simd, weights, #[inline(always)] |tap| column.row(row_of(tap)));
-                let results = &mut target[x..][..$vectors * lanes];
-                unroll!(index < $vectors => { store::<S, W, O>(sums[index], &mut results[index * lanes..]); });
-                done = x + $vectors * lanes;
-            }
-        };
-    }
-    groups_of!(8, while more than 5);
-    groups_of!(4, while more than 1);
-    groups_of!(1, while more than 0);
-    assert!(done == width, "a row holds a vector");
+    fill_in_groups!(target, 0, |x, N| {
+        if source.is_cold() && !weights.is_empty() {
+            let last = source.starts()[row_of(weights.len() - 1)];
+            source.prefetch_after(last, source.rows_ahead, x, N * lanes);
+        }
+        let column = source.column(x, N * lanes);
+        sum_vectors::<S, W, I, N>(
+            simd,
+            weights,
+            #[inline(always)]
+            |tap| column.row(row_of(tap)),
+        )
+    });
 }
 
 /// The first `N` vectors of the sum, where `row_of` gives each tap's row.

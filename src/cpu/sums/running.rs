@@ -1,5 +1,6 @@
 //! Boxes in fixed point, from a running sum. It is exact, so where it starts changes nothing.
 
+use super::columns::strips;
 use super::source::SourceRows;
 use crate::array::Rows;
 use crate::cpu::simd::lane::{Lane, Sample, Vector, lanes, load, splat, store, vector_starts};
@@ -23,10 +24,8 @@ pub fn sum<S: Simd, W: Lane, I: Sample<W>, O: Sample<W>>(
     mut target: Rows<O>,
 ) {
     let lanes = lanes::<S, W>();
-    for left in (0..target.width()).step_by(STRIP * lanes) {
-        let left = left.min(target.width() - lanes);
-        let columns = left..target.width().min(left + STRIP * lanes);
-        sum_strip::<S, W, I, O>(simd, nested, source, target.columns(left, columns.len()), columns);
+    for columns in strips(target.width(), STRIP, lanes) {
+        sum_strip::<S, W, I, O>(simd, nested, source, target.columns(columns.start, columns.len()), columns);
     }
 }
 

@@ -24,7 +24,7 @@ pub fn lower(graph: &Graph, abilities: Abilities, watch: &mut Watch) -> Result<P
     }
     let canvas = &graph.canvas;
     let pixels = &canvas.pixels;
-    let plain_bytes = pixels.input == Element::U8 && pixels.output == Element::U8 && pixels.is_plain();
+    let plain_bytes = pixels.is_bytes() && pixels.is_plain();
     let may_be_fixed = abilities.fixed_point && plain_bytes && eight_bit_range(canvas) == Some(255.0);
     let overflows = |value: &f64| value.is_finite() && (*value as f32).is_infinite();
     let needs_double = pixels.input.needs_double()

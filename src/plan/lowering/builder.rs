@@ -13,8 +13,10 @@ use std::sync::Arc;
 pub struct Abilities {
     pub fixed_point: bool,
     pub float64: bool,
-    /// It runs [`crate::plan::Form::Factored`] and [`crate::plan::Weights::pairs`].
+    /// It runs [`crate::plan::Form::Factored`].
     pub factored: bool,
+    /// It runs [`crate::plan::Weights::pairs`].
+    pub pairs: bool,
     /// It runs [`crate::plan::Pixels::has_one_weight`].
     pub one_weight: bool,
     /// It adds this many products at a time, then adds up those sums.
@@ -33,8 +35,6 @@ pub struct Lowered {
 pub struct Builder<'a> {
     pub canvas: &'a Canvas,
     pub abilities: Abilities,
-    /// Symmetric kernels are applied pair by pair. Unlike factoring, that suits any number of lines.
-    pub adds_pairs: bool,
     pub arithmetic: Arithmetic,
     /// How far the result may be from exact.
     pub limit: Deviation,
@@ -47,14 +47,7 @@ impl<'a> Builder<'a> {
         let is_final = precision == canvas.pixels.output && graph.promise != Promise::Gradient;
         let arithmetic = Arithmetic { precision, block: abilities.block, is_final };
         let nodes = Vec::with_capacity(graph.nodes.len() + 4);
-        Self {
-            canvas,
-            abilities,
-            adds_pairs: abilities.factored,
-            arithmetic,
-            limit: bounds::limit(graph, arithmetic),
-            nodes,
-        }
+        Self { canvas, abilities, arithmetic, limit: bounds::limit(graph, arithmetic), nodes }
     }
 
     pub fn is_fixed(&self) -> bool {

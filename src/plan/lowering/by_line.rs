@@ -2,14 +2,14 @@
 //! need not commute and a reduced line would stand for several.
 
 use super::builder::{Builder, Lowered};
-use super::convolution::{spare_error, trimming};
+use super::convolution::{has_too_many_taps, spare_error, trimming};
 use super::method::{Methods, Passes};
 use crate::array::Dims;
 use crate::error::Result;
 use crate::plan::graph::Varied;
 use crate::plan::image::Line;
 use crate::plan::passes::{AxisPass, ByLine, Op};
-use crate::plan::weights::{Deviation, FIXED_ROUNDING, Kernel, Profile, Taps};
+use crate::plan::weights::{Deviation, Kernel, Profile, Taps};
 use crate::threads;
 use crate::watch::Watch;
 use std::sync::{Arc, OnceLock};
@@ -33,9 +33,7 @@ fn most_taps(varied: &Varied) -> usize {
 
 /// Whether fixed point is not worth making tables for.
 pub fn is_hopeless(builder: &Builder, axes: &[Varied], count: usize) -> bool {
-    // Trimming leaves a kernel's own taps, less a fifth or so.
-    let fewest = axes.iter().map(most_taps).sum::<usize>() * count * 3 / 4;
-    builder.is_fixed() && !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit)
+    builder.is_fixed() && has_too_many_taps(builder, axes.iter().map(most_taps).sum::<usize>() * count)
 }
 
 /// `lengths` are those of what it makes. No pass follows if this `is_result`.

@@ -37,6 +37,13 @@ fn line(builder: &Builder, input: Lowered, which: usize) -> Line {
     Line { border: builder.canvas.border(which), len: builder.len(input.node, which) }
 }
 
+/// Whether rounding the products of so many `taps` is sure to be too much for fixed point.
+pub fn has_too_many_taps(builder: &Builder, taps: usize) -> bool {
+    // Merging and trimming leave a kernel's own taps, less a fifth or so, and pairs halve them.
+    let fewest = taps * 3 / 8;
+    !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit)
+}
+
 /// Whether there are so many taps that this arithmetic is not worth making tables for.
 pub fn is_hopeless(builder: &Builder, input: Lowered, kernels: &[Repeated]) -> bool {
     let taps = |kernel: &Repeated| kernel.profile.count().min(2 * builder.len(input.node, kernel.which));
@@ -48,10 +55,7 @@ pub fn is_hopeless(builder: &Builder, input: Lowered, kernels: &[Repeated]) -> b
         let suits_spline = |kernel: &Repeated| {
             matches!(kernel.profile, Profile::Gaussian { .. }) && taps(kernel) > MOST_FIXED_TAPS
         };
-        // Merging and trimming leave a kernel's own taps, less a fifth or so, and pairs halve them.
-        let fewest: usize = direct.clone().map(|kernel| taps(kernel) * 3 / 8).sum();
-        return direct.clone().any(suits_spline)
-            || !Deviation::of_levels(fewest as f64 * FIXED_ROUNDING).is_within(builder.limit);
+        return direct.clone().any(suits_spline) || has_too_many_taps(builder, direct.map(taps).sum());
     }
     let is_direct = |kernel: &&Repeated| !kernel.profile.is_mean() || !builder.abilities.factored;
     let blocks = kernels.iter().filter(is_direct).map(|kernel| taps(kernel) / builder.arithmetic.block);

@@ -38,8 +38,14 @@ fn plans(shape: [usize; 3]) -> impl Iterator<Item = Plan> {
             recipes::bloom(canvas.clone(), 0.5, 1.0, 3),
             recipes::radial(canvas.clone(), 0.3, [0.4, 0.6]),
         ];
-        let abilities =
-            Abilities { fixed_point: true, float64: true, factored: true, one_weight: true, block: 24 };
+        let abilities = Abilities {
+            fixed_point: true,
+            float64: true,
+            factored: true,
+            pairs: true,
+            one_weight: true,
+            block: 24,
+        };
         graphs.map(|graph| lower(&graph, abilities, &mut Watch::new(&mut |_| Ok(()))).unwrap())
     })
 }
