@@ -12,7 +12,7 @@ from ._describe.blur import Blur, Stages, check_shape, check_stages, refuse_shap
 from ._describe.family import Family, shared_family
 from ._describe.maps import check_maps
 from ._describe.options import Options, check_axes, check_options
-from ._describe.radius import LARGEST_RADIUS, Radii, check_radius
+from ._describe.radius import LARGEST_RADIUS, Radii, check_radius, radius_arrays
 from ._describe.remembered import LONGEST_TUPLE, remembered
 from ._describe.tensors import is_traced
 from ._devices import Device
@@ -183,7 +183,7 @@ def blur(
             refuse_shape(operation, "where")
         maps = check_maps(weights, where)
         return apply(image, operation, options, out, device, progress, shared_maps=maps)
-    if family and progress is False:
+    if family and progress is False and (type(size) is float or not radius_arrays(size)):
         result: Any = None
         if type(image) is ndarray:
             result = run_directly(image, family, size, out, device)
