@@ -14,7 +14,7 @@ from ._describe.arguments import flag, refusal
 from ._describe.maps import Map
 from ._describe.operation import Operation
 from ._describe.options import Options
-from ._describe.tensors import is_compiled
+from ._describe.tensors import is_compiled, uncompiled
 from ._devices import Device
 from ._kinds import astropy, foreign, masked, pint, xarray
 from ._kinds import device as resident
@@ -39,7 +39,7 @@ def apply(
     )
     if image is _NO_IMAGE:
         return call
-    run = sys.modules["torch"].compiler.disable(_run) if is_compiled(image) else _run
+    run = uncompiled(_run) if is_compiled(image) else _run
     return run(image, call)
 
 

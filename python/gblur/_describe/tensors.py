@@ -1,4 +1,4 @@
-"""Recognises tensors, and reads those among the arguments, without importing their library."""
+"""Recognises tensors, and reads those among the arguments. No library is imported for others."""
 
 from __future__ import annotations
 
@@ -6,9 +6,15 @@ import sys
 from typing import Any
 
 
+def _torch() -> Any:
+    # Not through `sys.modules`: PyTorch's compiler would depend on all of that, and can fail on it.
+    import torch
+
+    return torch
+
+
 def is_tensor(value: object) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.Tensor)
+    return hasattr(type(value), "__torch_function__") and isinstance(value, _torch().Tensor)
 
 
 def is_cupy(value: object) -> bool:
@@ -17,14 +23,14 @@ def is_cupy(value: object) -> bool:
 
 def is_compiled(value: object) -> bool:
     """Whether `torch.compile` is reading the code that has this tensor."""
-    return is_tensor(value) and sys.modules["torch"].compiler.is_dynamo_compiling()
+    return is_tensor(value) and _torch().compiler.is_dynamo_compiling()
 
 
 def is_traced(value: Any) -> bool:
     """Whether it is a tensor whose operations something follows, beyond plain autograd."""
     if not is_tensor(value):
         return False
-    torch = sys.modules["torch"]
+    torch = _torch()
     return bool(
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()
@@ -37,16 +43,21 @@ def is_traced(value: Any) -> bool:
 
 def is_transformed() -> bool:
     """Whether this runs under one of `torch.func`'s transforms."""
-    return bool(sys.modules["torch"]._C._are_functorch_transforms_active())
+    return bool(_torch()._C._are_functorch_transforms_active())
 
 
 def has_tangent(tensor: Any) -> bool:
-    return sys.modules["torch"].autograd.forward_ad.unpack_dual(tensor).tangent is not None
+    return _torch().autograd.forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def wants_gradient(tensor: Any) -> bool:
     """In either direction."""
-    return (tensor.requires_grad and sys.modules["torch"].is_grad_enabled()) or has_tangent(tensor)
+    return (tensor.requires_grad and _torch().is_grad_enabled()) or has_tangent(tensor)
+
+
+def uncompiled(function: Any) -> Any:
+    """`function`, as one that `torch.compile` calls and does not read."""
+    return _torch().compiler.disable(function)
 
 
 def no_gradient_for(name: str) -> RuntimeError:
@@ -64,6 +75,6 @@ def on_host(name: str, value: Any) -> Any:
     """A tensor or a CuPy array as NumPy's; anything else as it is."""
     if is_tensor(value):
         refuse_gradient(name, value)
-        is_bfloat16 = value.dtype is sys.modules["torch"].bfloat16
+        is_bfloat16 = value.dtype is _torch().bfloat16
         return (value.float() if is_bfloat16 else value).numpy(force=True)
     return value.get() if is_cupy(value) else value
