@@ -33,7 +33,7 @@ impl Task {
 
     pub fn prepared(&self, engine: Engine, watch: &mut Watch) -> Result<Arc<Prepared>> {
         let (slot, abilities) = match engine {
-            Engine::Cpu(cost) => (usize::from(cost.scattered), cpu::ABILITIES),
+            Engine::Cpu(cost) => (usize::from(cost.scattered), cost.abilities()),
             Engine::Gpu(cost) => (2, cost.abilities()),
         };
         if let Some(prepared) = self.latest[slot].get(&engine) {

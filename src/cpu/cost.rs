@@ -1,9 +1,10 @@
 //! Estimates the CPU engine's time from a tile's steps, to choose tiles and to compare it with the GPU.
 
 use super::steps::{Place, Rate, Recorder, Settings, Step, Tally, tally};
+use super::sums::BLOCK;
 use crate::array::Layout;
 use crate::plan::schedule::CostModel;
-use crate::plan::{NodeId, Op, Plan, Source, Tile};
+use crate::plan::{Abilities, NodeId, Op, Plan, Source, Tile};
 use crate::threads;
 
 /// In nanoseconds.
@@ -24,6 +25,8 @@ const PREFETCHED_STRETCH: f64 = 0.3;
 /// Bounds on one tile: its scratch memory is per thread, and Ctrl-C waits for it.
 const MOST_BYTES: f64 = (8 << 20) as f64;
 const LONGEST_TILE: f64 = 20e6;
+/// The longest kernel whose pairs have a loop of their own in `sums/pairs_down.rs`.
+const SHORT_PAIRED_TAPS: usize = 9;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct CpuCost {
@@ -36,6 +39,19 @@ pub struct CpuCost {
 impl CpuCost {
     pub fn current(scattered: bool) -> Self {
         Self { threads: threads::count(), settings: Settings::current(), scattered }
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        // Sweeping long pairs of floats takes three registers for each row, and is the slower way with AVX2.
+        let paired_float_taps = if self.settings.vector_bytes == 64 { usize::MAX } else { SHORT_PAIRED_TAPS };
+        Abilities {
+            fixed_point: true,
+            float64: true,
+            factored: true,
+            paired_float_taps,
+            one_weight: true,
+            block: BLOCK,
+        }
     }
 
     /// The steps of a tile whose arrays are dense, but for a scattered image.

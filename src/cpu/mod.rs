@@ -20,5 +20,5 @@ pub use axis::Route;
 pub use cost::CpuCost;
 pub use simd::level;
 pub use simd::prefetch::prefetch;
-pub use stage::{ABILITIES, KeptSteps, run_stage};
+pub use stage::{KeptSteps, run_stage};
 pub use steps::{FORCED_ROUTE, Rate};

@@ -3,23 +3,13 @@
 use super::execute::execute;
 use super::simd::level;
 use super::steps::{Recorder, Settings, Step};
-use super::sums::BLOCK;
 use crate::array::{Element, Layout, View, ViewMut};
 use crate::error::Result;
 use crate::plan::schedule::Stage;
-use crate::plan::{Abilities, NodeId, Plan, Tile};
+use crate::plan::{NodeId, Plan, Tile};
 use crate::threads;
 use crate::watch::Watch;
 use std::sync::OnceLock;
-
-pub const ABILITIES: Abilities = Abilities {
-    fixed_point: true,
-    float64: true,
-    factored: true,
-    pairs: true,
-    one_weight: true,
-    block: BLOCK,
-};
 
 /// The steps of a plan that is one tile over one image, with the layouts that they are for. Listing them takes
 /// as long as blurring a few thousand pixels.

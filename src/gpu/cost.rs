@@ -79,7 +79,7 @@ impl GpuCost {
             fixed_point: false,
             float64: self.has_float64,
             factored: false,
-            pairs: false,
+            paired_float_taps: 0,
             one_weight: false,
             block: SUM_BLOCK,
         }

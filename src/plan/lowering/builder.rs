@@ -15,8 +15,8 @@ pub struct Abilities {
     pub float64: bool,
     /// It runs [`crate::plan::Form::Factored`].
     pub factored: bool,
-    /// It runs [`crate::plan::Weights::pairs`].
-    pub pairs: bool,
+    /// It runs [`crate::plan::Weights::pairs`] in fixed point, and in floats for kernels of up to so many taps.
+    pub paired_float_taps: usize,
     /// It runs [`crate::plan::Pixels::has_one_weight`].
     pub one_weight: bool,
     /// It adds this many products at a time, then adds up those sums.
@@ -52,6 +52,10 @@ impl<'a> Builder<'a> {
 
     pub fn is_fixed(&self) -> bool {
         self.arithmetic.precision == Element::Fixed
+    }
+
+    pub fn may_pair(&self, taps: usize) -> bool {
+        self.is_fixed() || taps <= self.abilities.paired_float_taps
     }
 
     pub fn shape(&self, node: NodeId) -> Dims<usize> {

@@ -167,7 +167,7 @@ pub fn rounded_products(profile: &Profile, builder: &Builder) -> usize {
 
 /// Whether [`table`] would pair up a `profile` that is long enough.
 fn has_pairs(profile: &Profile, builder: &Builder) -> bool {
-    builder.abilities.pairs
+    builder.may_pair(profile.count())
         && match profile {
             Profile::Gaussian { order, .. } => order.is_multiple_of(2),
             Profile::Box { centre, .. } => *centre == 0.0,
@@ -178,7 +178,7 @@ fn has_pairs(profile: &Profile, builder: &Builder) -> bool {
 /// A kernel tap by tap, or pair by pair where it is symmetric.
 fn table(kernel: Kernel, builder: &Builder) -> Taps {
     let is_long = kernel.count() >= FEWEST_PAIRED_TAPS;
-    if !(builder.abilities.pairs && is_long && kernel.is_dense() && kernel.is_symmetric()) {
+    if !(builder.may_pair(kernel.count()) && is_long && kernel.is_dense() && kernel.is_symmetric()) {
         return Taps::convolution(kernel, builder.arithmetic);
     }
     let exact: Vec<f64> = kernel.weights().collect();

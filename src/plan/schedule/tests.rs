@@ -42,7 +42,7 @@ fn plans(shape: [usize; 3]) -> impl Iterator<Item = Plan> {
             fixed_point: true,
             float64: true,
             factored: true,
-            pairs: true,
+            paired_float_taps: usize::MAX,
             one_weight: true,
             block: 24,
         };
