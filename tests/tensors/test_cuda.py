@@ -127,14 +127,16 @@ def run_alone(code, **environment):
 
 
 @pytest.mark.skipif(os.environ.get("GBLUR_SLOW") != "1", reason="it takes the whole card")
-def test_torchs_cache_is_emptied_when_it_holds_the_whole_card():
-    outcome = run_alone("""
+@pytest.mark.parametrize("first", [1, 64], ids=["sharing", "working"])
+def test_torchs_cache_is_emptied_when_it_holds_the_whole_card(first):
+    outcome = run_alone(f"""
 image = torch.ones(64, 3, 512, 512, device="cuda")
-gblur.blur(image[:1])
+gblur.blur(image[:{first}]).sum().item()
+torch.cuda.empty_cache()
 free, _ = torch.cuda.mem_get_info()
 spare = torch.empty(free - (64 << 20), dtype=torch.uint8, device="cuda")
 del spare
-assert gblur.blur(image).allclose(image)
+assert gblur.blur(image, 30).allclose(image)
 """)
     assert outcome.returncode == 0, outcome.stderr
 

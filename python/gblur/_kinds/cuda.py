@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any, Protocol
 
 import numpy as np
 
 from .. import _native
 from .._describe.arguments import refusal, warn
-from .._describe.blur import result_shape
+from .._describe.blur import Blur, Stages, result_shape
+from .._describe.options import Options
 from .._devices import requested
 from .._plan.gaps import NAN_FOUND
 from .interface import Call, Task
+
+_SMALLEST_CALL = Call(Blur(0.0, Stages(1, 1, "gaussian", "antialias")), Options(), device="gpu")
 
 
 class Library(Protocol):
@@ -77,6 +81,10 @@ def prepare(image: Any, dtype: np.dtype[Any], call: Call, library: Library) -> T
         # The library keeps all the memory that it has used, and Vulkan needs room beside that. By
         # now the first try's arrays are gone, which could have pinned large blocks of it.
         library.free_cache()
+        # NVIDIA's Vulkan goes on refusing a size that has failed, until it has made smaller buffers.
+        if math.prod(image_shape) > 1:
+            pixel = library.empty((1,), np.dtype(np.float32))
+            prepare(pixel, np.dtype(np.float32), _SMALLEST_CALL, library).run()
         return queue()
 
     return Task(plan, layout, adapter, run)

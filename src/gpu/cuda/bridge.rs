@@ -73,7 +73,14 @@ pub fn run(
             empty => empty.insert(Bridge::new(gpu, arrays.card)?),
         };
         let work = Work { tile: &tile, recorded: &recorded, given };
-        bridge.context.enter(|| bridge.cross(stream, image, result, work))?;
+        bridge.context.enter(|| {
+            if stream.is_capturing()? {
+                return Err(Error::Device(
+                    "a CUDA graph cannot hold a blur; call it outside the capture".into(),
+                ));
+            }
+            bridge.cross(stream, image, result, work).inspect_err(|_| bridge.free_buffers())
+        })?;
     }
     Ok(())
 }
@@ -144,10 +151,15 @@ impl Bridge {
         Ok(Self { gpu, context, cuda_side, vulkan_side, count: 0, last_use, input: None, output: None })
     }
 
-    fn cross(&mut self, stream: Stream, image: Stretch, result: Stretch, work: Work) -> Result<()> {
-        if stream.is_capturing()? {
-            return Err(Error::Device("a CUDA graph cannot hold a blur; call it outside the capture".into()));
+    /// After a failure, which is mostly for want of memory.
+    fn free_buffers(&mut self) {
+        if self.last_use.wait().is_ok() {
+            self.input = None;
+            self.output = None;
         }
+    }
+
+    fn cross(&mut self, stream: Stream, image: Stretch, result: Stretch, work: Work) -> Result<()> {
         let gpu = self.gpu;
         let input = fitted(&mut self.input, image.bytes, gpu, &self.last_use)?;
         let output = fitted(&mut self.output, result.bytes, gpu, &self.last_use)?;
