@@ -81,7 +81,7 @@ def prepare(image: Any, dtype: np.dtype[Any], call: Call, library: Library) -> T
         # The library keeps all the memory that it has used, and Vulkan needs room beside that. By
         # now the first try's arrays are gone, which could have pinned large blocks of it.
         library.free_cache()
-        # NVIDIA's Vulkan goes on refusing a size that has failed, until it has made smaller buffers.
+        # NVIDIA's Vulkan goes on refusing a size that has failed, until it has made small buffers.
         if math.prod(image_shape) > 1:
             pixel = library.empty((1,), np.dtype(np.float32))
             prepare(pixel, np.dtype(np.float32), _SMALLEST_CALL, library).run()
