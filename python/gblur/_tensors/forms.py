@@ -79,15 +79,18 @@ def dtype_of(options: Options) -> torch.dtype:
     return torch.bfloat16 if options.bfloat16 else torch_dtype(options.dtype)
 
 
+def length_for_each(axes: Sequence[int], lengths: int | tuple[int, ...]) -> tuple[int, ...]:
+    """The argument `shape`, with an item for each blurred axis."""
+    return per_pass("shape", lengths, (*range(len(axes)),))
+
+
 def shape_of(
     image: Tensor, axes: Sequence[int], lengths: int | tuple[int, ...] | None
 ) -> list[int]:
     """The result's. `lengths` is the argument `shape`."""
     shape = list(image.shape)
     if lengths is not None:
-        for axis, length in zip(
-            axes, per_pass("shape", lengths, (*range(len(axes)),)), strict=True
-        ):
+        for axis, length in zip(axes, length_for_each(axes, lengths), strict=True):
             shape[axis] = length
     return shape
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from .._apply import call_of
-from .._describe.arguments import one_or_each, per_pass
+from .._describe.arguments import one_or_each
 from .._describe.blur import Blur, check_shape
 from .._describe.frozen import FrozenArray
 from .._describe.radius import check_radius
@@ -53,7 +53,7 @@ def run_operator(image: Tensor, call: Call, radius: Any = None, **tensors: Tenso
     own_radius, stages = call.operation
     lengths = stages.lengths
     if lengths is not None:
-        lengths = per_pass("shape", lengths, (*range(len(forms.axes_of(call.options))),))
+        lengths = forms.length_for_each(forms.axes_of(call.options), lengths)
     if not isinstance(stages.kernel, str):
         tensors["kernel"] = _as_tensor(stages.kernel)
     for name, values, _ in call.shared_maps:
